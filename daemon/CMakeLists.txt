@@ -1,0 +1,40 @@
+trunkwatch_precompile(common_headers)
+
+trunkwatch_layer(base ROW 0 USES spdlog::spdlog OpenSSL::Crypto PkgConfig::zstd)
+
+trunkwatch_layer(model ROW 1)
+trunkwatch_layer(os ROW 1)
+trunkwatch_layer(sql ROW 1 USES SQLite::SQLite3)
+trunkwatch_layer(net ROW 1 USES CURL::libcurl)
+
+trunkwatch_layer(config ROW 2 USES tomlplusplus::tomlplusplus PkgConfig::re2)
+trunkwatch_layer(digest ROW 2 USES PkgConfig::re2 PkgConfig::zstd ZLIB::ZLIB)
+trunkwatch_layer(git ROW 2 USES PkgConfig::git2)
+trunkwatch_layer(incident ROW 2)
+trunkwatch_layer(port ROW 2 USES PkgConfig::re2)
+trunkwatch_layer(select ROW 2)
+
+trunkwatch_layer(porting ROW 3)
+trunkwatch_layer(search ROW 3 USES SQLite::SQLite3 PkgConfig::re2 PkgConfig::zstd)
+trunkwatch_layer(store ROW 3 USES PkgConfig::zstd)
+trunkwatch_embed(store migrations "${PROJECT_SOURCE_DIR}/schemas" *.sql)
+
+trunkwatch_layer(http ROW 4 USES PkgConfig::httplib PkgConfig::re2 mustache)
+trunkwatch_embed(http web "${PROJECT_SOURCE_DIR}/web" *.mustache *.css *.js *.svg)
+trunkwatch_embed(http schemas "${PROJECT_SOURCE_DIR}/schemas" *.json)
+trunkwatch_layer(hub ROW 4)
+trunkwatch_layer(importer ROW 4 USES PkgConfig::re2)
+trunkwatch_layer(notify ROW 4)
+trunkwatch_layer(pipeline ROW 4 USES PkgConfig::re2)
+
+trunkwatch_layer(service ROW 5 USES Boost::headers)
+
+# An object library, since nothing refers to the commands: they register themselves.
+trunkwatch_layer(cli ROW 6 OBJECT USES CLI11::CLI11)
+set_property(SOURCE cli/dispatch.cpp PROPERTY COMPILE_DEFINITIONS TRUNKWATCH_VERSION="${PROJECT_VERSION}")
+# Parsing arguments needs no speed, and optimising CLI11 takes half a minute.
+set_source_files_properties(cli/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
+add_executable(trunkwatch main.cpp)
+target_link_libraries(trunkwatch PRIVATE tw_cli)
+set_target_properties(trunkwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.h"
+#include "base/time.h"
+#include "model/commit.h"
+#include "model/digest.h"
+#include "model/port.h"
+
+namespace tw {
+
+// Failed is the code's fault and Error the machine's. Only a step can be Skipped.
+enum class Result { Running, Passed, Failed, Error, Aborted, Skipped };
+constexpr auto enum_names(Result) {
+  return std::to_array<std::string_view>({"running", "passed", "failed", "error", "aborted", "skipped"});
+}
+
+inline constexpr std::string_view kTestStepPrefix = "test ";
+
+struct Progress {
+  std::int64_t done = 0;
+  std::int64_t total = 0;
+};
+
+struct FailedTest {
+  std::string name;
+  std::string code;  // The runner's word: "FAIL", "XPASS", "UNRESOLVED", "TIMEOUT".
+};
+
+struct TestResults {
+  std::vector<std::pair<std::string, std::int64_t>> totals;  // By lit's result code; empty for other runners.
+  std::vector<FailedTest> failed;
+};
+
+struct SlowEdge {
+  std::string output;
+  Duration duration{};
+};
+
+struct Step {
+  std::int64_t id = 0;  // Its key in the store, and its log's.
+  std::string name;
+  Result result = Result::Running;
+  std::string reason;  // Why it ended, or why it was skipped.
+  std::optional<int> exit_code;
+  Time started_at;
+  std::optional<Time> finished_at;
+  std::string command;  // As a shell would take it; empty for the bot's own work.
+  std::string heading;  // What stands before the step's output in the build's log.
+  std::int64_t log_size = 0;
+  Progress progress;  // ninja's edges.
+  TestResults tests;
+  std::vector<SlowEdge> slowest_edges;
+};
+
+struct Build {
+  std::string id;  // A UUID.
+  std::string builder;
+  std::int64_t number = 0;
+  std::string revision;  // Always the upstream commit, never a port.
+  Result result = Result::Running;
+  bool flaky = false;   // It failed, but all that failed passed when run again.
+  std::string trigger;  // "poll", "retry", "rebuild", "rebuild at revision" or "import".
+  Time started_at;
+  std::optional<Time> finished_at;
+  std::vector<Commit> commits;  // New since the previous build, oldest first.
+  std::vector<Port> ports;
+  std::vector<Leftover> leftovers;
+  std::vector<Step> steps;
+  std::optional<Digest> digest;
+
+  bool is_green() const { return result == Result::Passed || (result == Result::Failed && flaky); }
+};
+
+// A build of an old revision, asked for by hand, says nothing about the state of the branch.
+inline constexpr std::string_view kOldRevisionTrigger = "rebuild at revision";
+
+}  // namespace tw

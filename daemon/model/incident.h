@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.h"
+#include "base/time.h"
+#include "model/build.h"
+
+namespace tw {
+
+enum class Verdict { Investigating, Culprit, Flaky, Machine, Preexisting, Unknown };
+constexpr auto enum_names(Verdict) {
+  return std::to_array<std::string_view>(
+      {"investigating", "culprit", "flaky", "machine", "preexisting", "unknown"});
+}
+
+struct Suspect {
+  Commit commit;
+  double score = 0;
+  std::vector<std::string> reasons;
+};
+
+// The step of an incident that is a fault of the remote, which no build shows.
+inline constexpr std::string_view kPollStep = "poll";
+
+// One cause on one builder, from its first build to its fix.
+struct Incident {
+  std::int64_t id = 0;
+  std::string builder;
+  std::string step;
+  Cause cause;  // As last seen.
+  int signature_version = 0;
+  Verdict verdict = Verdict::Investigating;
+  std::string explanation;  // Why this verdict, in a sentence.
+
+  std::optional<std::int64_t> first_build;  // None for a fault of the remote.
+  std::optional<std::int64_t> last_build;
+  std::optional<std::int64_t> fixed_build;
+  std::string first_revision;  // Where it was first seen.
+  std::string last_good;       // Where its step last passed; empty when it never has.
+  std::string fixed_revision;
+  Time opened_at;
+  std::optional<Time> closed_at;
+
+  std::vector<Suspect> suspects;  // The likeliest first; narrowed as the probes come in.
+  std::optional<Commit> culprit;  // Its author is as .mailmap has it.
+  std::string revert_command;
+  bool needs_port = false;  // It broke for want of a port: the owners' business, not an author's.
+  bool acknowledged = false;
+  bool muted = false;
+
+  bool is_open() const { return !closed_at; }
+};
+
+enum class ProbePurpose { Rerun, CleanRerun, Bisect, Confirm };
+constexpr auto enum_names(ProbePurpose) {
+  return std::to_array<std::string_view>({"rerun", "clean rerun", "bisect", "confirm"});
+}
+
+// Fails and Passes speak of the incident's own cause. Skipped: another failure hid the answer.
+enum class ProbeOutcome { Running, Fails, Passes, Skipped, Aborted };
+constexpr auto enum_names(ProbeOutcome) {
+  return std::to_array<std::string_view>({"running", "fails", "passes", "skipped", "aborted"});
+}
+
+// One run of what failed, at one revision: the evidence for a verdict.
+struct Probe {
+  std::int64_t id = 0;
+  std::int64_t incident_id = 0;
+  std::string revision;
+  ProbePurpose purpose = ProbePurpose::Rerun;
+  ProbeOutcome outcome = ProbeOutcome::Running;
+  std::string detail;  // What hid the answer.
+  Time started_at;
+  std::optional<Time> finished_at;
+  std::vector<Step> steps;
+};
+
+}  // namespace tw

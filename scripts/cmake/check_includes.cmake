@@ -1,0 +1,15 @@
+# Fails when a file under FOLDER includes from a folder that is not in ALLOWED.
+cmake_minimum_required(VERSION 3.22)
+string(REPLACE "," ";" allowed "${ALLOWED}")
+file(GLOB_RECURSE files "${FOLDER}/*.cpp" "${FOLDER}/*.h")
+foreach(file IN LISTS files)
+  file(STRINGS "${file}" includes REGEX "^#include \"")
+  foreach(line IN LISTS includes)
+    string(REGEX REPLACE "^#include \"([^/\"]*).*" "\\1" folder "${line}")
+    if(NOT folder IN_LIST allowed)
+      message(FATAL_ERROR "${file}: ${line} crosses the layers; this folder may include only ${ALLOWED}. "
+                          "Move the code down a row, or pass in what it needs.")
+    endif()
+  endforeach()
+endforeach()
+file(TOUCH "${STAMP}")

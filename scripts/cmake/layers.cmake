@@ -1,0 +1,68 @@
+# Each folder of daemon/ is a library that may include only folders of lower rows.
+
+set(TRUNKWATCH_COMMON_HEADERS
+  <algorithm> <array> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
+  <span> <stop_token> <string> <string_view> <thread> <unordered_map> <unordered_set> <variant> <vector>
+  <fmt/format.h> <nlohmann/json.hpp>)
+
+# trunkwatch_layer(NAME ROW n [OBJECT] [USES outside libraries...]); declare rows in rising order.
+function(trunkwatch_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "OBJECT" "ROW" "USES")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${name}/*.cpp" "${name}/*.h")
+  if(NOT files MATCHES "\\.cpp")
+    return()
+  endif()
+
+  set(below "")
+  get_property(declared GLOBAL PROPERTY TRUNKWATCH_LAYERS)
+  foreach(other IN LISTS declared)
+    get_target_property(row tw_${other} TRUNKWATCH_ROW)
+    if(row LESS layer_ROW)
+      list(APPEND below ${other})
+    endif()
+  endforeach()
+  set_property(GLOBAL APPEND PROPERTY TRUNKWATCH_LAYERS ${name})
+
+  string(JOIN "," allowed ${name} ${below})
+  set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${name}.includes-checked")
+  set(checker "${PROJECT_SOURCE_DIR}/scripts/cmake/check_includes.cmake")
+  add_custom_command(OUTPUT "${stamp}" DEPENDS ${files} "${checker}" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/${name}" "-DALLOWED=${allowed}"
+            "-DSTAMP=${stamp}" -P "${checker}")
+
+  if(layer_OBJECT)
+    add_library(tw_${name} OBJECT ${files} "${stamp}")
+  else()
+    add_library(tw_${name} STATIC ${files} "${stamp}")
+  endif()
+  set_target_properties(tw_${name} PROPERTIES TRUNKWATCH_ROW ${layer_ROW})
+  list(TRANSFORM below PREPEND tw_)
+  target_link_libraries(tw_${name} PUBLIC ${below} fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+                                   PRIVATE ${layer_USES})
+  target_include_directories(tw_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_precompile_headers(tw_${name} REUSE_FROM common_headers)
+endfunction()
+
+# Compiles the files that match the patterns into the layer, as `tw::embedded::NAME()`.
+function(trunkwatch_embed layer name folder)
+  if(NOT TARGET tw_${layer})
+    return()
+  endif()
+  list(TRANSFORM ARGN PREPEND "${folder}/")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
+  string(JOIN "|" joined ${files})
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded_${name}.cpp")
+  set(script "${PROJECT_SOURCE_DIR}/scripts/cmake/embed.cmake")
+  add_custom_command(OUTPUT "${output}" DEPENDS ${files} "${script}" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" "-DNAME=${name}" "-DFOLDER=${folder}" "-DFILES=${joined}" "-DOUTPUT=${output}"
+            -P "${script}")
+  target_sources(tw_${layer} PRIVATE "${output}")
+endfunction()
+
+# A target that exists only to own a precompiled header.
+function(trunkwatch_precompile name)
+  file(CONFIGURE OUTPUT "${name}.cpp" CONTENT "\n")
+  add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+  target_link_libraries(${name} PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  target_precompile_headers(${name} PRIVATE ${TRUNKWATCH_COMMON_HEADERS} ${ARGN})
+endfunction()
