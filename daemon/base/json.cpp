@@ -13,7 +13,7 @@ std::string dump_json(const Json& value, int indent) {
 }
 
 Json parse_json(std::string_view text, std::string_view what) {
-  constexpr int kMaxDepth = 100;
+  static constexpr int kMaxDepth = 100;
   const auto limit_depth = [what](int depth, Json::parse_event_t, Json&) {
     if (depth > kMaxDepth) throw InputError(fmt::format("{} nests deeper than {} levels", what, kMaxDepth));
     return true;

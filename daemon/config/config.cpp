@@ -1,0 +1,123 @@
+#include "config/config.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "config/sections.h"
+#include "model/builder.h"
+
+namespace tw::config {
+namespace {
+
+Web read_web(Table table) {
+  Web web;
+  if (const auto listen = table.text("listen")) {
+    static const RE2 address(R"((?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):(\d{1,5}))");
+    std::string ipv6;
+    if (!RE2::FullMatch(*listen, address, &ipv6, &web.host, &web.port) || web.port > 65535) {
+      table.fail("listen", "is not an address and a port", R"(write listen = "127.0.0.1:8080")");
+    }
+    web.host += ipv6;
+  }
+  web.public_url = read_http_url(table, "public_url").value_or("");
+  web.token = table.secret("token").value_or("");
+  web.webhook_secret = table.secret("webhook_secret").value_or("");
+  table.refuse_unknown_keys();
+  return web;
+}
+
+Selection read_selection(Table table) {
+  Selection selection;
+  selection.enabled = table.boolean("enabled").value_or(selection.enabled);
+  selection.full_run = table.duration("full_run").value_or(selection.full_run);
+  table.refuse_unknown_keys();
+  return selection;
+}
+
+Investigation read_investigation(Table table) {
+  Investigation investigation;
+  investigation.enabled = table.boolean("enabled").value_or(investigation.enabled);
+  investigation.max_probes = table.integer("max_probes", 1, 1000).value_or(investigation.max_probes);
+  investigation.max_time = table.duration("max_time").value_or(investigation.max_time);
+  investigation.confirmations = table.integer("confirmations", 1, 50).value_or(investigation.confirmations);
+  table.refuse_unknown_keys();
+  return investigation;
+}
+
+Search read_search(Table table) {
+  const Search search{.enabled = table.boolean("enabled").value_or(true)};
+  table.refuse_unknown_keys();
+  return search;
+}
+
+std::vector<DigestPattern> read_digest_patterns(Table digest) {
+  std::vector<DigestPattern> patterns;
+  for (Table& table : digest.tables("pattern")) {
+    const DigestPattern& pattern = patterns.emplace_back(DigestPattern{
+        table.text("regex").value_or(""), table.choice<CauseKind>("kind").value_or(CauseKind::Other)});
+    table.refuse_unknown_keys();
+    if (pattern.regex.empty()) table.fail("regex", "is missing", "write regex = 'what the line holds'");
+    if (const RE2 compiled(pattern.regex, RE2::Quiet); !compiled.ok()) {
+      table.fail("regex", "is wrong: " + compiled.error(), "use RE2's syntax, in single quotes");
+    }
+  }
+  digest.refuse_unknown_keys();
+  return patterns;
+}
+
+}  // namespace
+
+std::optional<std::string> read_http_url(Table& table, const std::string& key) {
+  std::optional<std::string> url = table.text(key);
+  if (!url) return url;
+  static const RE2 http_url(R"((?i)https?://[^\s/][^\s]*)");
+  if (!RE2::FullMatch(*url, http_url)) table.fail(key, "is not a web address", "start it with https://");
+  while (url->ends_with('/')) url->pop_back();
+  return url;
+}
+
+void Config::require_source() const {
+  if (!source.url.empty()) return;
+  throw InputError(fmt::format("{}:1: source.url is missing", file.string()),
+                   R"(add a [source] table with url = "https://...")");
+}
+
+Config load(const std::filesystem::path& file, Secrets secrets) {
+  if (!std::filesystem::exists(file)) {
+    throw InputError(fmt::format("there is no configuration at {}", file.string()),
+                     "write one with `trunkwatch init`, or name one with --config");
+  }
+  const Node parsed = parse_toml(read_file(file, 1'000'000), file.string());
+  Document document{.path = file, .secrets = secrets};
+  Table root(parsed, "", document);
+
+  Config config{.file = file};
+  config.name = root.text("name").value_or(config.name);
+  if (!is_valid_builder_name(config.name)) {
+    root.fail("name", fmt::format("can't be \"{}\", since it is part of the builder's URLs", config.name),
+              R"(use up to 64 letters, digits, "-", "_" and ".", and no name of a page such as "api")");
+  }
+  config.state_dir =
+      root.path("state_dir")
+          .value_or(std::filesystem::absolute(file).parent_path().lexically_normal() / "state");
+  config.source = read_source(root.table("source"));
+  PortSettings port = read_port(root.table("port"), config.source);
+  if (root.has("port")) config.port = std::move(port);
+  config.build = read_build(root.table("build"));
+  config.prepare = read_prepare(root.tables("prepare"), config.build);
+  config.tests = read_tests(root.tables("test"), config.build);
+  config.selection = read_selection(root.table("selection"));
+  config.investigation = read_investigation(root.table("investigation"));
+  config.digest_patterns = read_digest_patterns(root.table("digest"));
+  config.web = read_web(root.table("web"));
+  config.search = read_search(root.table("search"));
+  config.alerts = read_alerts(root);
+  root.refuse_unknown_keys();
+  config.secret_variables = std::move(document.secret_variables);
+  return config;
+}
+
+}  // namespace tw::config

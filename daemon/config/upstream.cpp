@@ -1,0 +1,95 @@
+// [source] and [port]: where commits come from, and where ports go.
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "base/text.h"
+#include "config/sections.h"
+
+namespace tw::config {
+namespace {
+
+struct HostedRepository {
+  std::string host;
+  std::string path;
+};
+
+// Splits "https://host/owner/name.git" and "git@host:owner/name".
+std::optional<HostedRepository> hosted_repository(const std::string& url) {
+  static const RE2 pattern(R"((?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+/|[:/])([\w./-]+?)(?:\.git)?/?)");
+  HostedRepository hosted;
+  if (!RE2::FullMatch(url, pattern, &hosted.host, &hosted.path)) return std::nullopt;
+  return hosted;
+}
+
+std::string default_commit_url(const std::string& url) {
+  const auto hosted = hosted_repository(url);
+  if (!hosted) return "";
+  const std::string root = fmt::format("https://{}/{}", hosted->host, hosted->path);
+  if (hosted->host == "github.com" || hosted->host == "codeberg.org") return root + "/commit/{sha}";
+  if (hosted->host.starts_with("gitlab.")) return root + "/-/commit/{sha}";
+  if (hosted->host.ends_with(".googlesource.com")) return root + "/+/{sha}";
+  return "";
+}
+
+std::optional<std::string> read_branch(Table& table) {
+  const std::optional<std::string> written = table.text("branch");
+  if (!written) return std::nullopt;
+  const std::string branch = written->starts_with("refs/heads/") ? written->substr(11) : *written;
+  static const RE2 forbidden(R"(^$|^[-/.]|[/.]$|[\x00-\x20\x7f~^:?*\[\\]|\.\.|//|@\{)");
+  if (RE2::PartialMatch(branch, forbidden))
+    table.fail("branch", "is not a branch's name", R"(write branch = "main")");
+  return branch;
+}
+
+}  // namespace
+
+Source read_source(Table table) {
+  Source source;
+  source.url = trim(table.text("url").value_or(""));
+  if (source.url.starts_with('-')) table.fail("url", "starts with a dash", "give a git URL or a path");
+  // As in git, it is a path unless a colon comes before the first slash.
+  if (!source.url.empty() && source.url.find(':') >= source.url.find('/'))
+    source.url = table.path("url")->string();
+  source.branch = read_branch(table).value_or("");
+  source.poll = table.duration("poll").value_or(source.poll);
+  source.timeout = table.duration("timeout").value_or(source.timeout);
+  source.silence_timeout = table.duration("silence_timeout").value_or(source.silence_timeout);
+  source.submodules = table.boolean("submodules").value_or(source.submodules);
+  source.commit_url = read_http_url(table, "commit_url").value_or(default_commit_url(source.url));
+  if (!source.commit_url.empty() && !contains(source.commit_url, "{sha}")) {
+    table.fail("commit_url", "has no place for the commit", "put {sha} where its hash belongs");
+  }
+  table.refuse_unknown_keys();
+  return source;
+}
+
+PortSettings read_port(Table table, const Source& source) {
+  PortSettings port;
+  port.gn_root = table.repository_path("gn_root").value_or(port.gn_root);
+  port.publish = table.choice<PublishMode>("publish").value_or(port.publish);
+  if (const auto author = table.text("author")) {
+    static const RE2 name_and_address(R"(\s*([^<>\n]*[^<>\s])\s*<([^<>\s]+)>\s*)");
+    if (!RE2::FullMatch(*author, name_and_address, &port.author_name, &port.author_email)) {
+      table.fail("author", "is not a name and an address", R"(write author = "GN Bot <bot@example.org>")");
+    }
+  }
+  port.branch = read_branch(table).value_or(port.branch);
+  port.repository =
+      table.text("repository").value_or(hosted_repository(source.url).value_or(HostedRepository()).path);
+  port.api_url = read_http_url(table, "api_url").value_or(port.api_url);
+  port.token = table.secret("token").value_or("");
+  table.refuse_unknown_keys();
+
+  if (port.publish != PublishMode::PullRequest) return port;
+  if (port.token.empty())
+    table.fail("token_file", "is missing", "pull requests need a token, in token_file or token_env");
+  if (!RE2::FullMatch(port.repository, R"([\w.-]+/[\w.-]+)")) {
+    table.fail("repository", "is needed for pull requests", R"(write repository = "owner/name")");
+  }
+  if (port.branch == source.branch)
+    table.fail("branch", "is the watched branch", "give the bot a branch of its own");
+  return port;
+}
+
+}  // namespace tw::config

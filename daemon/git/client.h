@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "os/process.h"
+
+namespace tw::git {
+
+// The git program, with a deadline and no prompts. It does what libgit2 can't: the network with the
+// user's ssh configuration and credential helpers, submodules, and a fast checkout.
+class Client {
+ public:
+  Client(std::filesystem::path directory, os::Limits limits)
+      : directory_(std::move(directory)), limits_(std::move(limits)) {}
+
+  os::Command command(const std::vector<std::string>& arguments) const;
+
+  // Passwords in URLs are taken out of the error output.
+  os::Captured attempt(const std::vector<std::string>& arguments) const;
+
+  // Returns the output, or throws an Error with what git said.
+  std::string run(const std::vector<std::string>& arguments) const;
+
+ private:
+  std::filesystem::path directory_;
+  os::Limits limits_;
+};
+
+}  // namespace tw::git

@@ -1,0 +1,41 @@
+#include "git/libgit.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+
+namespace tw::git {
+
+void check(int status, std::string_view action) {
+  if (status >= 0) return;
+  const git_error* error = git_error_last();
+  throw Error(fmt::format("cannot {}: {}", action, error != nullptr ? error->message : "git error"));
+}
+
+git_oid parse_id(const std::string& hex) {
+  git_oid id;
+  check(git_oid_fromstr(&id, hex.c_str()), "read the object name " + hex);
+  return id;
+}
+
+std::string to_hex(const git_oid* id) { return git_oid_tostr_s(id); }
+
+OwnedCommit find_commit(git_repository* repository, const std::string& sha) {
+  const git_oid id = parse_id(sha);
+  OwnedCommit commit;
+  check(git_commit_lookup(commit.out(), repository, &id), "read commit " + sha);
+  return commit;
+}
+
+OwnedTree find_tree(git_repository* repository, const git_oid* id) {
+  OwnedTree tree;
+  check(git_tree_lookup(tree.out(), repository, id), "read a tree");
+  return tree;
+}
+
+OwnedTree tree_of(git_repository* repository, const std::string& sha) {
+  if (sha.empty()) return {};
+  return find_tree(repository, git_commit_tree_id(find_commit(repository, sha)));
+}
+
+}  // namespace tw::git

@@ -1,0 +1,30 @@
+#include "os/descriptor.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace tw::os {
+
+Descriptor::Descriptor(int number, std::string_view action) : number_(number) {
+  if (number < 0) throw Error(fmt::format("cannot {}: {}", action, std::strerror(errno)));
+}
+
+void Descriptor::close() {
+  if (number_ >= 0) ::close(release());
+}
+
+Pipe::Pipe() {
+  std::array<int, 2> ends = {-1, -1};
+  const int status = pipe2(ends.data(), O_CLOEXEC);
+  read_end = Descriptor(status < 0 ? status : ends[0], "make a pipe");
+  write_end = Descriptor(ends[1], "make a pipe");
+}
+
+}  // namespace tw::os

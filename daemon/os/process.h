@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+
+namespace tw::os {
+
+using Environment = std::map<std::string, std::string>;
+
+struct Command {
+  std::vector<std::string> arguments;  // The program first. No shell is involved.
+  std::filesystem::path directory = ".";
+  Environment environment;  // On top of the bot's own.
+  std::string input;
+};
+
+struct Limits {
+  Duration timeout = Duration::max();
+  Duration silence = Duration::max();
+  std::stop_token stop;
+};
+
+struct Listener {
+  std::function<void(std::string_view)> on_output;
+  std::function<void(std::string_view)> on_error_output;  // When unset, on_output gets both streams.
+  std::function<void()> on_tick;                          // Several times a second.
+};
+
+enum class Ending { Exited, Signalled, TimedOut, Silent, Stopped, NotStarted };
+
+struct Outcome {
+  Ending ending = Ending::Exited;
+  std::optional<int> exit_code;  // Only when it exited.
+  int signal = 0;
+  std::string reason;  // For people: "exit status 1", "no output for 30m".
+
+  bool succeeded() const { return exit_code == 0; }
+};
+
+// Runs the command under a supervisor and returns when it and all its descendants are gone.
+Outcome run(const Command& command, const Limits& limits, const Listener& listener);
+
+struct Captured : Outcome {
+  std::string output;
+  std::string error_output;
+};
+
+// Runs a command whose output is small enough to hold: at most 1 GB, or it throws.
+Captured capture(const Command& command, const Limits& limits);
+
+}  // namespace tw::os
