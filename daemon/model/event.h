@@ -14,7 +14,7 @@ enum class EventKind {
   Opened,          // The incident is real: it failed again when run again, or could not be run again.
   CulpritFound,    // Its culprit is confirmed.
   CulpritAtTip,    // After CulpritFound, once: the break is known to stand at the branch's tip.
-  Withdrawn,       // An operator has withdrawn its culprit.
+  Withdrawn,       // An operator has withdrawn its culprit, whose hash is `text`.
   Undecided,       // Its investigation ended with no culprit.
   Fixed,           // It closed, having been Opened or a MachineFault.
   MachineFault,    // The incident is the machine's.

@@ -40,8 +40,9 @@ struct Incident {
   std::optional<std::int64_t> first_build;  // None for a fault of the remote.
   std::optional<std::int64_t> last_build;
   std::optional<std::int64_t> fixed_build;
-  std::string first_revision;  // Where it was first seen.
-  std::string last_good;       // Where its step last passed; empty when it never has.
+  std::string first_revision;             // Where it was first seen.
+  std::string last_good;                  // Where its step last passed; empty when it never has.
+  std::vector<std::string> port_sources;  // The ports that were applied at last_good.
   std::string fixed_revision;
   Time opened_at;
   std::optional<Time> closed_at;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/build.h"
+#include "store/store.h"
+
+namespace tw::store {
+
+// Stores the build and its commits, but not its steps (steps.h). It gets a UUID if it has none, and the
+// next number if its own is 0. Returns its key, which its steps need.
+std::int64_t add_build(Store& store, Build& build);
+
+// Saves what may change after add_build: result, flaky, finished_at, ports, leftovers and digest.
+void update_build(Store& store, const Build& build);
+
+// Marks the builds, probes and steps that a dead daemon left running as aborted. Returns how many builds.
+std::int64_t abort_running(Store& store, const std::string& builder);
+
+std::optional<std::int64_t> last_build_number(Store& store, const std::string& builder);
+
+// The whole build, with its steps and digest.
+std::optional<Build> find_build(Store& store, const std::string& builder, std::int64_t number);
+
+// Newest first, with commits, ports and leftovers, but with no steps, digest or diffs.
+std::vector<Build> list_builds(Store& store, const std::string& builder, std::int64_t limit,
+                               std::optional<std::int64_t> before = std::nullopt);
+
+}  // namespace tw::store

@@ -1,0 +1,134 @@
+#include "store/incidents.h"
+
+#include <limits>
+
+#include "store/events.h"
+#include "store/json_column.h"
+#include "store/steps.h"
+
+namespace tw::store {
+namespace {
+
+template <typename... Args>
+std::vector<Incident> select_incidents(Store& store, std::string_view condition, const Args&... values) {
+  static const std::string select =
+      "SELECT id, builder, step, signature_version, verdict, explanation, first_build, last_build, "
+      "fixed_build, "
+      "first_revision, last_good, fixed_revision, opened_at, closed_at, revert_command, needs_port, "
+      "acknowledged, "
+      "muted, culprit, suspects, cause, port_sources FROM incidents ";
+  std::vector<Incident> incidents;
+  for (sql::Query row = store.query(select + std::string(condition), values...); row.next();) {
+    Incident& each = incidents.emplace_back();
+    row.read(each.id, each.builder, each.step, each.signature_version, each.verdict, each.explanation,
+             each.first_build, each.last_build, each.fixed_build, each.first_revision, each.last_good,
+             each.fixed_revision, each.opened_at, each.closed_at, each.revert_command, each.needs_port,
+             each.acknowledged, each.muted);
+    if (!row.get<std::string_view>(18).empty()) each.culprit = json_column<Commit>(row, 18);
+    each.suspects = json_column<std::vector<Suspect>>(row, 19);
+    each.cause = json_column<Cause>(row, 20);
+    each.port_sources = json_column<std::vector<std::string>>(row, 21);
+  }
+  return incidents;
+}
+
+}  // namespace
+
+void save_incident(Store& store, Incident& incident) {
+  const std::optional<std::int64_t> id = incident.id == 0 ? std::nullopt : std::optional(incident.id);
+  const std::optional<std::string> culprit =
+      incident.culprit ? std::optional(dump_json(*incident.culprit)) : std::nullopt;
+  const std::int64_t inserted = store.insert(
+      "INSERT INTO incidents (id, builder, step, opened_at, first_build, signature, signature_version, "
+      "verdict, "
+      "explanation, last_build, fixed_build, first_revision, last_good, fixed_revision, closed_at, "
+      "revert_command, "
+      "needs_port, culprit, suspects, cause, port_sources) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, "
+      "?21) "
+      "ON CONFLICT (id) DO UPDATE SET step = ?3, signature = ?6, signature_version = ?7, verdict = ?8, "
+      "explanation = ?9, "
+      "last_build = ?10, fixed_build = ?11, first_revision = ?12, last_good = ?13, fixed_revision = ?14, "
+      "closed_at = ?15, revert_command = ?16, needs_port = ?17, culprit = ?18, suspects = ?19, cause = ?20, "
+      "port_sources = ?21",
+      id, incident.builder, incident.step, incident.opened_at, incident.first_build, incident.cause.signature,
+      incident.signature_version, incident.verdict, incident.explanation, incident.last_build,
+      incident.fixed_build, incident.first_revision, incident.last_good, incident.fixed_revision,
+      incident.closed_at, incident.revert_command, incident.needs_port, culprit, dump_json(incident.suspects),
+      dump_json(incident.cause), dump_json(incident.port_sources));
+  incident.id = id.value_or(inserted);
+}
+
+std::optional<Incident> find_incident(Store& store, std::int64_t id) {
+  std::vector<Incident> found = select_incidents(store, "WHERE id = ?", id);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<Incident> list_incidents(Store& store, std::int64_t limit, std::optional<std::int64_t> before) {
+  return select_incidents(store, "WHERE id < ? ORDER BY id DESC LIMIT ?",
+                          before.value_or(std::numeric_limits<std::int64_t>::max()), limit);
+}
+
+std::vector<Incident> open_incidents(Store& store, const std::string& builder) {
+  return select_incidents(
+      store, "INDEXED BY open_incidents WHERE builder = ? AND closed_at IS NULL ORDER BY id", builder);
+}
+
+std::vector<Incident> incidents_of_build(Store& store, const std::string& builder, std::int64_t number) {
+  return select_incidents(
+      store,
+      "WHERE builder = ?1 AND first_build <= ?2 AND coalesce(fixed_build, last_build) >= ?2 ORDER BY id",
+      builder, number);
+}
+
+void set_acknowledged(Store& store, std::int64_t id, bool acknowledged) {
+  store.execute("UPDATE incidents SET acknowledged = ? WHERE id = ?", acknowledged, id);
+}
+
+void set_muted(Store& store, std::int64_t id, bool muted) {
+  store.execute("UPDATE incidents SET muted = ? WHERE id = ?", muted, id);
+}
+
+bool withdraw_culprit(Store& store, std::int64_t id) {
+  sql::Transaction transaction(store);
+  std::optional<Incident> incident = find_incident(store, id);
+  if (!incident || !incident->culprit) return false;
+  incident->explanation =
+      "An operator has withdrawn " + short_sha(incident->culprit->sha) + " as the culprit.";
+  add_event(store, EventKind::Withdrawn, *incident, incident->culprit->sha);
+  incident->verdict = Verdict::Unknown;
+  incident->culprit.reset();
+  incident->suspects.clear();
+  incident->revert_command.clear();
+  save_incident(store, *incident);
+  transaction.commit();
+  return true;
+}
+
+void save_probe(Store& store, Probe& probe) {
+  if (probe.id == 0) {
+    probe.id = store.insert(
+        "INSERT INTO probes (incident_id, revision, purpose, outcome, started_at) VALUES (?, ?, ?, ?, ?)",
+        probe.incident_id, probe.revision, probe.purpose, probe.outcome, probe.started_at);
+  }
+  if (!probe.finished_at) return;
+  store.execute("UPDATE probes SET outcome = ?, detail = ?, finished_at = ? WHERE id = ?", probe.outcome,
+                probe.detail, probe.finished_at, probe.id);
+}
+
+std::vector<Probe> list_probes(Store& store, std::int64_t incident_id) {
+  std::vector<Probe> probes;
+  for (sql::Query row =
+           store.query("SELECT id, incident_id, revision, purpose, outcome, detail, started_at, finished_at "
+                       "FROM probes WHERE incident_id = ? ORDER BY id",
+                       incident_id);
+       row.next();) {
+    Probe& probe = probes.emplace_back();
+    row.read(probe.id, probe.incident_id, probe.revision, probe.purpose, probe.outcome, probe.detail,
+             probe.started_at, probe.finished_at);
+    probe.steps = list_steps(store, {.probe = probe.id});
+  }
+  return probes;
+}
+
+}  // namespace tw::store

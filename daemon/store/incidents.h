@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/incident.h"
+#include "store/store.h"
+
+namespace tw::store {
+
+// Adds the incident if its id is 0, and gives it one. `acknowledged` and `muted` are not saved here, so
+// that the daemon never undoes what an operator has set meanwhile.
+void save_incident(Store& store, Incident& incident);
+
+std::optional<Incident> find_incident(Store& store, std::int64_t id);
+// Newest first.
+std::vector<Incident> list_incidents(Store& store, std::int64_t limit,
+                                     std::optional<std::int64_t> before = std::nullopt);
+// Oldest first.
+std::vector<Incident> open_incidents(Store& store, const std::string& builder);
+// Those that were open, or were closed, in this build.
+std::vector<Incident> incidents_of_build(Store& store, const std::string& builder, std::int64_t number);
+
+void set_acknowledged(Store& store, std::int64_t id, bool acknowledged);
+void set_muted(Store& store, std::int64_t id, bool muted);
+// Makes the verdict "unknown" and records the event. Returns false when it has no culprit.
+bool withdraw_culprit(Store& store, std::int64_t id);
+
+// Adds the probe if its id is 0, and gives it one. Its steps are stored on their own (steps.h).
+void save_probe(Store& store, Probe& probe);
+// Oldest first, with their steps.
+std::vector<Probe> list_probes(Store& store, std::int64_t incident_id);
+
+}  // namespace tw::store

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/store.h"
+
+namespace tw::store {
+
+// Where a step last passed.
+struct Pass {
+  std::string revision;
+  std::vector<std::string> port_sources;  // The ports that were applied there.
+  std::string fingerprint;                // Of the settings that it ran with.
+  Time ran_at;
+  bool current = true;  // False once it has failed since.
+};
+
+std::optional<Pass> find_pass(Store& store, const std::string& builder, const std::string& step);
+void save_pass(Store& store, const std::string& builder, const std::string& step, const Pass& pass);
+void outdate_pass(Store& store, const std::string& builder, const std::string& step);
+
+}  // namespace tw::store
