@@ -1,0 +1,78 @@
+#include "net/http_client.h"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "net/transfer.h"
+
+namespace tw::net {
+namespace {
+
+struct BoundedBody {
+  std::string& text;
+  std::size_t limit;
+};
+
+// Taking less than was offered ends the transfer with CURLE_WRITE_ERROR.
+std::size_t keep_body(char* data, std::size_t /*one*/, std::size_t size, BoundedBody* body) {
+  const std::size_t taken = std::min(size, body->limit - body->text.size());
+  body->text.append(data, taken);
+  return taken;
+}
+
+std::vector<std::string> header_lines(const HttpRequest& request) {
+  std::vector<std::string> lines = {"Expect:"};  // Spares a round trip, which some servers never finish.
+  for (const auto& [name, value] : request.headers) {
+    if (lines.emplace_back(name + ": " + value).find_first_of("\r\n") != std::string::npos) {
+      throw Error("an HTTP header would hold a line break", "keep tokens and names to one line");
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::optional<Duration> HttpResponse::retry_after() const {
+  const auto header = headers.find("retry-after");
+  if (header == headers.end()) return std::nullopt;
+  if (const auto seconds = parse_duration(header->second + "s")) return seconds;
+  const time_t date = curl_getdate(header->second.c_str(), nullptr);
+  if (date < 0) return std::nullopt;
+  return std::max(Duration::zero(), Time(std::chrono::seconds(date)) - now());
+}
+
+HttpResponse send(const HttpRequest& request, const std::stop_token& stop) {
+  HttpResponse response;
+  BoundedBody body{response.body, request.max_body};
+  Transfer transfer(request.url, request.timeout, request.ca_file, stop);
+  CURL* curl = transfer.handle();
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "trunkwatch");
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer.list(header_lines(request)));
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
+  if (request.method == "HEAD") {
+    curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+  } else if (request.method != "GET") {
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
+  }
+
+  if (const int code = transfer.perform(); code != CURLE_OK && code != CURLE_WRITE_ERROR) {
+    return {.error = transfer.describe(code)};
+  }
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  response.status = static_cast<int>(status);
+  for (curl_header* header = nullptr;
+       (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;) {
+    response.headers[to_lower(header->name)] = header->value;
+  }
+  return response;
+}
+
+}  // namespace tw::net

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/time.h"
+
+namespace tw::net {
+
+struct HttpRequest {
+  std::string method = "GET";
+  std::string url;
+  std::vector<std::pair<std::string, std::string>> headers;
+  std::string body;
+  Duration timeout = std::chrono::seconds(30);  // For the whole exchange.
+  std::size_t max_body = 1 << 20;               // The answer's body is cut here.
+  std::filesystem::path ca_file;                // Instead of the system's certificates.
+};
+
+struct HttpResponse {
+  int status = 0;                              // 0 when no answer came.
+  std::string error;                           // Why none came. It never holds the URL.
+  std::map<std::string, std::string> headers;  // By name in lower case.
+  std::string body;
+
+  bool ok() const { return status >= 200 && status < 300; }
+  // The wait that a Retry-After header asks for, be it in seconds or as a date.
+  std::optional<Duration> retry_after() const;
+};
+
+// Blocks until the answer, the time-out or `stop`. Redirects are not followed, since they would carry
+// credentials elsewhere. Throws Error only for a header that holds a line break.
+HttpResponse send(const HttpRequest& request, const std::stop_token& stop = {});
+
+}  // namespace tw::net
