@@ -1,0 +1,186 @@
+#include "digest/collector.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/crypto.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "digest/diagnose.h"
+#include "digest/digester.h"
+#include "digest/fold.h"
+#include "digest/mask.h"
+#include "digest/merge.h"
+
+namespace tw::digest {
+namespace {
+
+constexpr std::size_t kMostCauses = 1000;
+constexpr std::size_t kMostNamesOfCause = 1000;
+constexpr std::size_t kMostFiles = 20;
+constexpr std::size_t kListBytes = 6 << 20;
+constexpr std::size_t kBytesBesideName = 64;
+constexpr std::size_t kCommandBytes = 2000;
+
+std::string presentable(std::string_view text) { return printable(valid_utf8(text)); }
+
+std::string signature_of(CauseKind kind, std::string_view key) {
+  constexpr std::size_t kDigits = 16;
+  return fmt::format("{}:{}", kSignatureVersion,
+                     sha256_hex(fmt::format("{}\n{}", name_of(kind), key)).substr(0, kDigits));
+}
+
+void add_file(Cause& cause, std::string_view file) {
+  std::string name = presentable(file);
+  if (!name.empty() && !name.starts_with('<') && cause.files.size() < kMostFiles &&
+      std::ranges::count(cause.files, name) == 0) {
+    cause.files.push_back(std::move(name));
+  }
+}
+
+// The first place in the project's code becomes the cause's own, if the diagnostic's is none or the system's.
+void add_files_named_in(Cause& cause, std::string_view text) {
+  static const Regex kSource(
+      R"(((?:\b[A-Za-z]:)?[\w./\\+@~-]+\.(?:cpp|cxx|cc|c|cu|hpp|hh|h|inc|def|mm|m|S|td|ll|mlir|py|sh|gni|gn|cmake|txt|test|rs))\b)"
+      R"((?:(?:[:(]|", line )(\d+)|[^.\w]|$))");
+  for (std::size_t from = 0; const Match source = kSource.find(text, from);) {
+    from = source[1].data() - text.data() + source[1].size();
+    if (names_system_file(source[1])) continue;
+    add_file(cause, source[1]);
+    if (source[2].empty() || !(cause.file.empty() || names_system_file(cause.file))) continue;
+    cause.file = source[1];
+    cause.line = parse_integer(source[2]).value_or(0);
+  }
+}
+
+Cause make_cause(const Scene& scene, const Finding& finding) {
+  std::vector<std::string> parts;
+  const bool names_its_place = finding.line > 0 && !scene.is_test;
+  if (!scene.heading.text.empty() && !names_its_place)
+    parts.push_back(shorten(scene.heading.text, Excerpt::kLineBytes));
+  if (!scene.command.empty() && finding.rank >= Rank::Signal && finding.rank != Rank::Mismatch) {
+    parts.push_back(shorten(scene.command, Excerpt::kLineBytes));
+  }
+  const std::string diagnostic = finding.excerpt.text();
+  if (!diagnostic.empty()) parts.push_back(diagnostic);
+  Cause cause{.kind = finding.kind,
+              .headline = presentable(shorten(finding.headline, kHeadlineBytes)),
+              .count = 0,
+              .excerpt = presentable(parts.empty() ? finding.headline : join(parts, "\n")),
+              .log_offset = finding.offset,
+              .file = finding.file.starts_with('<') ? "" : presentable(finding.file),
+              .line = finding.file.starts_with('<') ? 0 : finding.line};
+  add_file(cause, finding.file);
+  add_files_named_in(cause, diagnostic);
+  add_file(cause, scene.test_file);
+  add_files_named_in(cause, scene.command);
+  return cause;
+}
+
+std::string reproduce_command(const Cause& cause, const Rerun& rerun, std::string_view build_dir) {
+  const std::string ninja = build_dir.empty() ? "ninja" : "ninja -C " + shell_quote(build_dir);
+  if (!rerun.command.empty() && (cause.edges.empty() || rerun.filter.empty())) return rerun.command;
+  if (cause.edges.empty()) return cause.kind == CauseKind::Configure && !build_dir.empty() ? ninja : "";
+  return fmt::format("{}{}{} {}", rerun.filter, rerun.filter.empty() ? "" : " ", ninja,
+                     shell_quote(cause.edges.front()));
+}
+
+}  // namespace
+
+bool NameList::add(std::string_view name) {
+  if (bytes_ >= kListBytes || !positions_.emplace(presentable(name), positions_.size()).second) return false;
+  bytes_ += name.size() + kBytesBesideName;
+  return true;
+}
+
+std::vector<std::string> NameList::take() {
+  std::vector<std::string> names(positions_.size());
+  while (!positions_.empty()) {
+    auto entry = positions_.extract(positions_.begin());
+    names[entry.mapped()] = std::move(entry.key());
+  }
+  return names;
+}
+
+Collector::Group& Collector::add(const Scene& scene, Finding finding) {
+  std::string signature =
+      signature_of(finding.kind, finding.key.empty() ? "only " + scene.subject : finding.key);
+  if (groups_.size() >= kMostCauses && !groups_.contains(signature)) {
+    finding = {.headline = fmt::format("more failures, after the first {} causes", kMostCauses),
+               .offset = finding.offset};
+    signature = signature_of(finding.kind, finding.headline);
+  }
+  const auto [entry, is_new] = groups_.try_emplace(signature);
+  Group& group = entry->second;
+  if (is_new) {
+    group.cause = make_cause(scene, finding);
+    group.cause.signature = signature;
+  } else {
+    add_file(group.cause, finding.file);
+  }
+  ++group.cause.count;
+  open_.insert(&group);
+  return group;
+}
+
+void Collector::add_name(std::vector<std::string>& names, std::string_view name) {
+  std::string clean = presentable(name);
+  if (names.size() >= kMostNamesOfCause || name_bytes_ >= kListBytes || std::ranges::count(names, clean) > 0)
+    return;
+  name_bytes_ += name.size() + kBytesBesideName;
+  names.push_back(std::move(clean));
+}
+
+void Collector::explain_test(const Scene& scene, Finding finding, const Rerun& rerun) {
+  Group& group = add(scene, std::move(finding));
+  if (group.cause.tests.empty() && rerun.filter.size() < kCommandBytes) {
+    group.rerun = {rerun.filter, rerun.command.size() < kCommandBytes ? rerun.command : ""};
+  }
+  add_name(group.cause.tests, scene.subject);
+  has_open_tests_ = true;
+}
+
+void Collector::list_unexplained_test(const Line& line, std::string_view name) {
+  if (!failed_tests_.add(name)) return;
+  Section nothing(rules_);
+  const Scene scene = test_scene(name, line);
+  Finding finding = diagnose(nothing, scene);
+  finding.headline = scene.subject + " failed; its output is not in the log";
+  explain_test(scene, std::move(finding), {});
+}
+
+void Collector::explain(const Scene& scene, Finding finding) {
+  Group& group = add(scene, std::move(finding));
+  if (!scene.subject.empty()) add_name(group.open_edges, scene.subject);
+}
+
+void Collector::close_within(std::string_view edge) {
+  for (Group* group : open_) group->open_edges = {std::string(edge)};
+  close();
+}
+
+void Collector::close() {
+  for (Group* group : open_) {
+    for (const std::string& edge : group->open_edges) add_name(group->cause.edges, edge);
+    group->open_edges.clear();
+  }
+  open_.clear();
+  has_open_tests_ = false;
+}
+
+Digest Collector::take(std::string_view build_dir) {
+  close();
+  Digest digest{.failed = true, .failed_edges = failed_edges_.take(), .failed_tests = failed_tests_.take()};
+  for (auto& [signature, group] : groups_) {
+    Cause& cause = digest.causes.emplace_back(std::move(group.cause));
+    cause.pattern = fold_names(cause.tests.empty() ? cause.edges : cause.tests);
+    cause.reproduce = presentable(reproduce_command(cause, group.rerun, build_dir));
+  }
+  groups_.clear();
+  std::ranges::stable_sort(digest.causes, {}, &Cause::log_offset);
+  sort_by_importance(digest.causes);
+  return digest;
+}
+
+}  // namespace tw::digest

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "digest/finding.h"
+
+namespace tw::digest {
+
+// The primary diagnostic of a failure's output, if it holds one.
+std::optional<Finding> find_diagnostic(Section& section, const Scene& scene);
+
+// The primary diagnostic, or else the end of the output and what the exit status tells.
+Finding diagnose(Section& section, const Scene& scene);
+
+// Whether the status, as a shell, lit or Windows reports it, is that of a process that a signal ended.
+bool ended_by_signal(std::int64_t status);
+
+}  // namespace tw::digest

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/digest.h"
+
+namespace tw::digest {
+
+// Raise it with any change that gives a known cause another signature. Each signature starts with it and ":".
+inline constexpr int kSignatureVersion = 1;
+
+struct Options {
+  std::optional<std::string> step;
+  std::vector<DigestPattern> patterns;
+  std::string build_dir;  // For the commands that reproduce a cause; when empty, the one that the log names.
+};
+
+// Reads the output of one step once, in bounded memory.
+class Digester {
+ public:
+  // Throws InputError for a pattern that is no regular expression.
+  explicit Digester(Options options = {});
+  Digester(Digester&&) noexcept;
+  Digester& operator=(Digester&&) noexcept;
+  ~Digester();
+
+  void feed(std::string_view bytes);
+  // Call it once. Exit code 0 gives no cause and any other at least one; without one, the text decides.
+  Digest finish(std::optional<int> exit_code);
+
+ private:
+  struct Stages;
+  std::unique_ptr<Stages> stages_;
+};
+
+}  // namespace tw::digest

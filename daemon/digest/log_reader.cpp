@@ -1,0 +1,209 @@
+#include "digest/log_reader.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "digest/diagnose.h"
+
+namespace tw::digest {
+namespace {
+
+constexpr std::string_view kFailed = "FAILED: ";
+constexpr std::string_view kStopped = "ninja: build stopped: ";
+constexpr std::string_view kEntering = "ninja: Entering directory `";
+constexpr std::size_t kMostHeldBytes = 1 << 20;
+constexpr std::size_t kDeepestNesting = 16;
+constexpr std::size_t kNameBytes = 1000;
+
+// make's report of a failed recipe, which ends that recipe's output.
+bool ends_recipe(std::string_view text) {
+  static const Regex kRecipe(R"(^g?make(?:\[\d+\])?: \*\*\* \[.*\] Error \d+$)");
+  return (text.starts_with("make") || text.starts_with("gmake")) && kRecipe.matches(text);
+}
+
+}  // namespace
+
+LogReader::LogReader(const std::vector<DigestPattern>& patterns)
+    : rules_(patterns), collector_(rules_), output_(rules_), earlier_(rules_) {
+  for (const auto make :
+       {make_lit_runner, make_ctest_runner, make_gtest_runner, make_unittest_runner, make_pytest_runner}) {
+    runners_.push_back(make(rules_, collector_));
+  }
+}
+
+// "[12/345] ", also with more in the brackets, as NINJA_STATUS may ask.
+std::optional<LogReader::Progress> LogReader::parse_progress(std::string_view text) {
+  constexpr std::size_t kStatusBytes = 64;
+  constexpr std::string_view kDigits = "0123456789";
+  if (!text.starts_with('[')) return std::nullopt;
+  const std::size_t close = text.substr(0, kStatusBytes).find(']');
+  const std::size_t slash = text.substr(0, close == std::string_view::npos ? 0 : close).find('/');
+  if (slash == std::string_view::npos) return std::nullopt;
+  const std::size_t start = text.find_last_not_of(kDigits, slash - 1) + 1;
+  const std::size_t end = text.find_first_not_of(kDigits, slash + 1);
+  const auto done = parse_integer(text.substr(start, slash - start));
+  const auto total = parse_integer(text.substr(slash + 1, end - slash - 1));
+  // A date, as in "[2026/01/02 10:00]", is no progress.
+  const bool is_date = text[end] == '/' && contains(text.substr(end, close - end), ":");
+  return done && total && !is_date ? std::optional(Progress{*done, *total}) : std::nullopt;
+}
+
+void LogReader::read(const Line& line) {
+  if (running_ != nullptr) {
+    const bool is_ninjas =
+        line.text.starts_with(kFailed) || line.text.starts_with(kStopped) || parse_progress(line.text);
+    if (!held_.empty() || (is_ninjas && running_->may_have_died())) return hold(line);
+    const bool taken = running_->read(line);
+    if (!running_->is_running()) running_ = nullptr;
+    if (!taken) output_.add(line);
+    return;
+  }
+  if (edge_ && std::exchange(edge_->awaits_command, false) && !line.text.starts_with(kStopped)) {
+    static const Regex kBuildTool(R"(\bninja(?:\.exe)?(?: |$)| --build )");
+    edge_->scene.command = shorten(line.text, 4 * kNameBytes);
+    edge_->runs_a_build = kBuildTool.matches(line.text);
+    return;
+  }
+  if (const std::optional<Progress> progress = parse_progress(line.text))
+    return read_progress(line, *progress);
+  for (const auto& runner : runners_) {
+    const bool taken = runner->read(line);
+    if (runner->is_running()) running_ = runner.get();
+    if (taken) return;
+    if (running_ != nullptr) break;
+  }
+  read_outside_tests(line);
+}
+
+void LogReader::hold(const Line& line) {
+  if (!running_->is_sign_of_life(line.text)) {
+    held_.push_back({std::string(line.text), line.offset});
+    held_bytes_ += line.text.size() + sizeof(KeptLine);
+    if (held_bytes_ > kMostHeldBytes) give_up_on_runner(std::nullopt);
+    return;
+  }
+  for (const KeptLine& held : std::exchange(held_, {})) running_->read(held.view());
+  held_bytes_ = 0;
+  read(line);
+}
+
+void LogReader::give_up_on_runner(std::optional<std::int64_t> status) {
+  // Each line is held at most once more, so that a log full of dead runners takes linear time.
+  std::vector<KeptLine> lines = std::exchange(held_, {});
+  held_bytes_ = 0;
+  std::exchange(running_, nullptr)
+      ->finish(edge_           ? edge_->scene.status
+               : lines.empty() ? status
+                               : std::nullopt);
+  for (const KeptLine& line : lines) read(line.view());
+}
+
+void LogReader::read_outside_tests(const Line& line) {
+  const std::string_view text = line.text;
+  if (text.starts_with(kFailed) && text.size() > kFailed.size()) {
+    start_edge(line);
+  } else if (text.starts_with(kStopped) || text.starts_with("ninja: error: rebuilding ")) {
+    end_build();
+    // ninja's own reason, such as a full disk, may stand in this line.
+    output_.add(line);
+  } else if (text.starts_with(kEntering)) {
+    if (edge_) edge_->runs_a_build = true;
+    if (!edge_ && directory_.empty())
+      directory_ = text.substr(kEntering.size(), text.size() - kEntering.size() - 1);
+    just_stopped_ = false;
+  } else if (!edge_ && ends_recipe(text)) {
+    if (std::optional<Finding> finding = find_diagnostic(output_, {})) {
+      collector_.explain({}, std::move(*finding));
+      output_.clear();
+    }
+    output_.add_context(line);
+  } else {
+    output_.add(line);
+  }
+}
+
+void LogReader::read_progress(const Line& line, Progress progress) {
+  if (edge_) {
+    const bool restarts =
+        progress.done < progress_.done || (progress.done == 1 && progress.total != progress_.total);
+    const bool goes_on = progress.total == progress_.total && progress.done == progress_.done + 1;
+    edge_->runs_a_build = (edge_->runs_a_build || restarts) && !goes_on;
+    if (edge_->runs_a_build && output_.best_rank() > Rank::Traceback) return output_.add_context(line);
+    end_edge();
+  }
+  // An edge of the console pool is announced when it starts, so the count of finished edges stays as it was.
+  // The status of one more edge may stand between its output and its FAILED line.
+  earlier_.clear();
+  if (std::exchange(in_console_edge_, progress.done == progress_.done)) std::swap(earlier_, output_);
+  progress_ = progress;
+  last_progress_line_ = line.text.substr(0, kNameBytes);
+  output_.clear();
+  output_.add_context(line);
+  if (!earlier_.has_output()) just_stopped_ = false;
+}
+
+void LogReader::start_edge(const Line& line) {
+  static const Regex kOutputs(R"(^FAILED: (?:\[code=(-?\d+)\] )?(\S*))");
+  const bool is_nested = edge_ && edge_->runs_a_build && output_.best_rank() > Rank::Traceback;
+  if (is_nested) {
+    if (outer_edges_.empty()) collector_.close();
+    if (outer_edges_.size() < kDeepestNesting) outer_edges_.push_back(edge_->scene.subject);
+    edge_.reset();
+    output_.clear();
+  }
+  end_edge();
+  const Match outputs = kOutputs.find(line.text.substr(0, kNameBytes));
+  collector_.list_edge(outputs[2]);
+  edge_ = FailedEdge{
+      .scene = {.subject = std::string(outputs[2]),
+                .heading = {std::string(line.text.substr(0, kNameBytes)), line.offset},
+                .status = parse_integer(outputs[1])},
+      .may_be_outer = collector_.has_open_tests() || (just_stopped_ && collector_.has_open_failures())};
+  if (output_.has_output() || contains(last_progress_line_, outputs[2]) || !earlier_.has_output())
+    std::swap(earlier_, output_);
+  if (!earlier_.has_output()) earlier_.clear();
+  output_.clear();
+  just_stopped_ = false;
+}
+
+void LogReader::end_edge() {
+  if (!edge_) return;
+  const FailedEdge edge = *std::exchange(edge_, std::nullopt);
+  const bool ran_tests = collector_.has_open_tests() && (!edge.may_be_outer || !output_.has_output());
+  if (ran_tests || (edge.may_be_outer && !output_.has_output())) {
+    collector_.close_within(edge.scene.subject);
+  } else {
+    collector_.explain(edge.scene, diagnose(output_.has_output() ? output_ : earlier_, edge.scene));
+  }
+  output_.clear();
+  earlier_.clear();
+}
+
+void LogReader::end_build() {
+  end_edge();
+  build_stopped_ = just_stopped_ = true;
+  if (outer_edges_.empty()) return;
+  if (outer_edges_.size() == 1) collector_.close_within(outer_edges_.back());
+  outer_edges_.pop_back();
+}
+
+// What failed outside any edge and test. Beside other causes only a fault of the machine counts, and without
+// an exit code only a diagnostic in a tool's known format.
+void LogReader::explain_step(std::optional<int> exit_code) {
+  const Scene scene{.status = exit_code};
+  Finding finding = diagnose(output_, scene);
+  const bool counts = !collector_.is_empty() ? finding.rank == Rank::Fault && finding.key == "disk"
+                                             : exit_code || build_stopped_ || finding.rank <= Rank::Signal;
+  if (counts) collector_.explain(scene, std::move(finding));
+}
+
+Digest LogReader::finish(std::optional<int> exit_code, std::string_view build_dir) {
+  if (exit_code == 0) return {};
+  while (running_ != nullptr) give_up_on_runner(exit_code);
+  end_edge();
+  if (!outer_edges_.empty()) collector_.close_within(outer_edges_.front());
+  explain_step(exit_code);
+  return collector_.is_empty() ? Digest() : collector_.take(build_dir.empty() ? directory_ : build_dir);
+}
+
+}  // namespace tw::digest

@@ -1,0 +1,144 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "digest/mask.h"
+#include "digest/recognisers/recognisers.h"
+
+namespace tw::digest {
+namespace {
+
+void locate(Finding& finding, std::string_view text) {
+  static const Regex kPlace(R"(^(\S+?)[:(](\d+))");
+  const Match place = kPlace.find(text);
+  finding.file = place[1];
+  finding.line = parse_integer(place[2]).value_or(0);
+}
+
+// The expressions that a GoogleTest check compared, which are source text, without the values that it got.
+std::string gtest_key(const Evidence& evidence, const std::vector<std::string_view>& message) {
+  static const Regex kActual(R"(, actual: .*|^ *(?:Which is|Actual): .*)");
+  if (message.empty()) return {};
+  const std::string_view first = message[0];
+  const bool is_equality = first.starts_with("Expected equality");
+  if (first.starts_with("Expected: (") || first.starts_with("Value of: "))
+    return kActual.replace_all(first, "");
+  std::string key = evidence.masked(first);
+  if (first == "Failed" && message.size() > 1) key += evidence.masked(message[1]);
+  for (std::size_t index = 1; is_equality && index < message.size() && message[index].starts_with(' ');
+       ++index) {
+    key += kActual.replace_all(message[index], "");
+  }
+  return key;
+}
+
+}  // namespace
+
+std::optional<Finding> gtest_failure(const Evidence& evidence) {
+  static const Regex kEnd(R"(: Failure$|^\S+:\d+$|^unknown file$|\): error: |^Stack trace:)");
+  static const Regex kSpaces(R"(\s+)");
+  constexpr std::size_t kMessageLines = 16;
+  constexpr std::size_t kHeadlineLines = 5;
+  Finding finding = evidence.start();
+  locate(finding, evidence.line());
+  std::vector<std::string_view> message;
+  constexpr std::string_view kWindowsMark = ": error: ";
+  if (const std::size_t mark = evidence.line().find(kWindowsMark); mark != std::string_view::npos) {
+    message.push_back(evidence.line().substr(mark + kWindowsMark.size()));
+  }
+  std::size_t end = evidence.at + 1;
+  for (; end <= evidence.at + kMessageLines && !kEnd.matches(evidence.text(end)); ++end) {
+    if (evidence.text(end).empty()) continue;
+    message.push_back(evidence.text(end));
+    if (message.size() <= kHeadlineLines)
+      finding.headline += (message.size() == 1 ? ": " : " ") + std::string(message.back());
+  }
+  finding.headline = kSpaces.replace_all(replace_all(finding.headline, ": Failure: ", ": "), " ");
+  if (const std::string key = gtest_key(evidence, message); !key.empty() && key != "Failed") {
+    finding.key = fmt::format("{} {}", base_name(finding.file), key);
+  }
+  evidence.show(finding, evidence.at + 1, end);
+  for (const Hit& hit : evidence.hits) {
+    if (hit.rule == &evidence.rule && hit.index > evidence.at)
+      evidence.show(finding, hit.index, hit.index + 4);
+  }
+  return finding;
+}
+
+std::optional<Finding> pytest_failure(const Evidence& evidence) {
+  static const Regex kPlace(R"(^[^\s:]+:\d+:(?: in \S+| \w*)?$)");
+  static const Regex kException(R"(^E +(?:[\w.]+(?:Error|Exception)\b|assert |Failed))");
+  constexpr std::size_t kErrorLines = 10;
+  // Of chained exceptions, the last one failed the test.
+  std::size_t first = evidence.at;
+  for (std::size_t index = first + 1; index < evidence.lines.size(); ++index) {
+    if (evidence.text(index).starts_with("E   ") && !evidence.text(index - 1).starts_with('E')) first = index;
+    if (evidence.text(index).starts_with("----")) break;
+  }
+  std::size_t end = first;
+  while (evidence.text(end).starts_with("E ") || evidence.text(end) == "E") ++end;
+  std::size_t exception = first;
+  while (exception < end && !kException.matches(evidence.text(exception))) ++exception;
+  if (exception == end) exception = first;
+  std::size_t source = first - 1;
+  while (is_caret_line(evidence.text(source))) --source;
+  const std::size_t place = kPlace.matches(evidence.text(end + 1)) ? end + 1 : source - 1;
+
+  Finding finding = Evidence{evidence.lines, evidence.hits, evidence.scene, evidence.rule, exception}.start();
+  finding.kind = CauseKind::Test;
+  finding.headline = trim(evidence.text(exception).substr(1));
+  evidence.show(finding, source, source + 1);
+  if (kPlace.matches(evidence.text(place))) {
+    locate(finding, evidence.text(place));
+    evidence.show(finding, place, place + 1);
+  }
+  evidence.show(finding, first, std::min(end, first + kErrorLines));
+  // An assert is known by its source text, since its values differ from one parameter to the next.
+  const std::string_view statement =
+      trim(evidence.text(source).substr(evidence.text(source).starts_with('>') ? 1 : 0));
+  finding.key = statement.starts_with("assert ") && contains(to_lower(finding.headline), "assert")
+                    ? fmt::format("{} {}", base_name(finding.file), statement)
+                    : evidence.masked(finding.headline);
+  if (!finding.file.empty())
+    finding.headline = fmt::format("{}:{}: {}", finding.file, finding.line, finding.headline);
+  return finding;
+}
+
+std::optional<Finding> verify_failure(const Evidence& evidence) {
+  static const Regex kEntry(R"(^ +(?:File (.*?) )?Line (\d+|\*)[^:]*(?::\d+\))?: (.*))");
+  constexpr std::size_t kReach = 12;
+  Finding finding = evidence.start();
+  if (const Match entry = kEntry.find(evidence.text(evidence.at + 1))) {
+    finding.file = entry[1];
+    finding.line = parse_integer(entry[2]).value_or(0);
+    finding.headline += fmt::format(" {}", entry[3]);
+    finding.key = evidence.masked(finding.headline);
+  }
+  evidence.show(finding, evidence.at + 1, evidence.at + kReach);
+  return finding;
+}
+
+std::optional<Finding> filecheck_mismatch(const Evidence& evidence) {
+  static const Regex kDirective(
+      R"(^.*?[A-Za-z][\w-]*?(-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(?:\{\w+\})?: *)");
+  static const Regex kEnd(
+      R"(^Input file: |^Input was:|^Full input was:|:\d+:\d+: error: [\w-]+: (?:expected|excluded|is ))");
+  // A shorter pattern, such as "ret void", stands in tests that have nothing to do with each other.
+  constexpr std::size_t kTellingBytes = 12;
+  constexpr std::size_t kReach = 24;
+  Finding finding = evidence.start();
+  locate(finding, evidence.line());
+  const std::string_view check = trim(evidence.text(evidence.at + 1));
+  const Match directive = kDirective.find(check);
+  const std::string pattern = evidence.masked(check.substr(directive[0].size()));
+  if (directive) finding.headline += fmt::format(": {}", check.substr(directive[0].size()));
+  finding.key = fmt::format("FileCheck{} {} {}", directive[1], pattern,
+                            directive && pattern.size() >= kTellingBytes
+                                ? ""
+                                : fmt::format("{} {}", evidence.scene.subject, base_name(finding.file)));
+  std::size_t end = evidence.at + 1;
+  while (end < evidence.at + kReach && !kEnd.matches(evidence.text(end))) ++end;
+  evidence.show(finding, evidence.at + 1, end);
+  return finding;
+}
+
+}  // namespace tw::digest

@@ -1,0 +1,54 @@
+#include "digest/unflatten.h"
+
+#include <string>
+
+#include "digest/regex.h"
+
+namespace tw::digest {
+namespace {
+
+// Markers that are a whole line.
+constexpr std::string_view kWholeLines =
+    R"(INFO:\S+:root:(?:test |skip |committing )?\S+|FAILED: (?:\[code=\d+\] )?\S+|ninja: build stopped: [a-z ]+\.)"
+    R"(|\*{20}(?: TEST '[^']+' FAILED \*{20})?|-- Testing: [\w ,]+ --|Exit Code: -?\w+|Command Output \(\w+\):(?: --)?)"
+    R"(|(?:X?PASS|X?FAIL|UNRESOLVED|UNSUPPORTED|TIMEOUT): [\w -]+ :: \S+ \(\d+ of \d+\)|<<<<<<|>>>>>>)"
+    R"(|(?:Failed|Failing|Unresolved|Timed Out|Unexpectedly Passed) Tests \(\d+\):|Stack dump:)"
+    R"(|\[ +(?:RUN|OK|FAILED) +\] \S+(?: \(\d+ ms\))?|\S+:\d+: Failure|Traceback \(most recent call last\):)";
+
+// Markers that start a line. Each takes in the words at which a later one would break again.
+constexpr std::string_view kLineStarts =
+    R"(\[\d+/\d+\] |\[[=-]{10}\]|ninja: (?:error: )?|(?:# )?RUN: at line |# executed command: |# \|)"
+    R"(|# (?:error|note): |# [.`]---|\+ (?:/|not |FileCheck )|FileCheck (?:error|command line): |Input file: )"
+    R"(|Testing(?: Time)?: |(?:In file i|I)ncluded from |\S+: In (?:function|instantiation|member) )"
+    R"(|(?:[^\s']+: +)*(?:(?:(?:fatal |runtime )?error|warning|note)(?: C\d+)?:|required from) |\S+ : (?:fatal )?error LNK)"
+    R"(|\S+: undefined reference |\S*/ld(?:\.\w+)?: |>>> |\d+ +\| |\d+ (?:errors?|warnings?) generated)"
+    R"(|Assertion failed: |\S+: \S+:\d+: [^`]{1,200}: Assertion `|LLVM ERROR: |PLEASE submit |Exception Code: )"
+    R"(|\d+\.\s+(?:Program arguments|Running pass|\S+:\d+:\d+: )|#\d+ 0x|==\d+==|SUMMARY: |Command '\[|File "|[\w.]+Error: )"
+    R"(|CMake Error |ERROR at )";
+
+// Markers that end a line: a caret under source text, and a test's name in lit's closing list.
+constexpr std::string_view kLineEnds = R"(:: \S+|\^[~-]*)";
+
+}  // namespace
+
+std::vector<std::size_t> find_lost_breaks(std::string_view text) {
+  const auto any = [](std::string_view markers) { return "(?:" + std::string(markers) + ")"; };
+  static const Regex kMarker("(?:^| )(?:" + any(kWholeLines) + "|" + any(kLineStarts) + "|" + any(kLineEnds) +
+                             ")");
+  static const Regex kWhole("^ ?" + any(kWholeLines) + "$");
+  static const Regex kEnd("^ ?" + any(kLineEnds) + "$");
+
+  std::vector<std::size_t> breaks;
+  for (std::size_t from = 0; const Match match = kMarker.find(text, from);) {
+    const std::string_view marker = match[0];
+    const auto start = static_cast<std::size_t>(marker.data() - text.data());
+    const std::size_t end = start + marker.size();
+    const bool only_ends = kEnd.matches(marker);
+    if (!only_ends || marker.starts_with(" ^")) breaks.push_back(start);
+    if (only_ends || kWhole.matches(marker)) breaks.push_back(end);
+    from = end;
+  }
+  return breaks;
+}
+
+}  // namespace tw::digest
