@@ -21,7 +21,9 @@ CREATE TABLE incidents (
   culprit TEXT,  -- JSON
   suspects TEXT NOT NULL,  -- JSON
   cause TEXT NOT NULL,  -- JSON
-  port_sources TEXT NOT NULL  -- JSON: the ports that were applied at last_good
+  range_start TEXT NOT NULL DEFAULT '',
+  sightings INTEGER NOT NULL DEFAULT 1,
+  port_sources TEXT NOT NULL  -- JSON: the ports that were applied at range_start
 ) STRICT;
 CREATE INDEX open_incidents ON incidents (builder) WHERE closed_at IS NULL;
 CREATE INDEX incidents_by_signature ON incidents (signature);

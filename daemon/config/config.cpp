@@ -43,6 +43,7 @@ Investigation read_investigation(Table table) {
   investigation.max_probes = table.integer("max_probes", 1, 1000).value_or(investigation.max_probes);
   investigation.max_time = table.duration("max_time").value_or(investigation.max_time);
   investigation.confirmations = table.integer("confirmations", 1, 50).value_or(investigation.confirmations);
+  investigation.clean_budget = table.duration("clean_budget").value_or(investigation.clean_budget);
   table.refuse_unknown_keys();
   return investigation;
 }

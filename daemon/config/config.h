@@ -74,9 +74,10 @@ struct Selection {
 
 struct Investigation {
   bool enabled = true;
-  std::int64_t max_probes = 80;
+  std::int64_t max_probes = 60;
   Duration max_time = std::chrono::hours(3);
   std::int64_t confirmations = 5;
+  Duration clean_budget = std::chrono::minutes(10);
 };
 
 struct Web {

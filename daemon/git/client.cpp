@@ -13,6 +13,10 @@ os::Command Client::command(const std::vector<std::string>& arguments) const {
       .arguments = {"git"},
       .directory = directory_,
       .environment = {{"GIT_TERMINAL_PROMPT", "0"}, {"GCM_INTERACTIVE", "never"}, {"LC_ALL", "C"}}};
+  // In a clone whose .git is damaged, git would otherwise work on a repository that holds the state folder.
+  if (std::filesystem::exists(directory_ / ".git")) {
+    git.environment["GIT_CEILING_DIRECTORIES"] = std::filesystem::canonical(directory_).parent_path();
+  }
   git.arguments.insert(git.arguments.end(), arguments.begin(), arguments.end());
   return git;
 }

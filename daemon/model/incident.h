@@ -42,7 +42,9 @@ struct Incident {
   std::optional<std::int64_t> fixed_build;
   std::string first_revision;             // Where it was first seen.
   std::string last_good;                  // Where its step last passed; empty when it never has.
-  std::vector<std::string> port_sources;  // The ports that were applied at last_good.
+  std::string range_start;                // last_good, or else the previous build's revision, if any.
+  std::vector<std::string> port_sources;  // The ports that were applied at range_start.
+  std::int64_t sightings = 1;             // The builds, or polls, that have shown it.
   std::string fixed_revision;
   Time opened_at;
   std::optional<Time> closed_at;
@@ -57,9 +59,10 @@ struct Incident {
   bool is_open() const { return !closed_at; }
 };
 
-enum class ProbePurpose { Rerun, CleanRerun, Bisect, Confirm };
+// A Baseline asks whether the last green revision still passes while a machine fault keeps coming.
+enum class ProbePurpose { Rerun, CleanRerun, Bisect, Confirm, Baseline };
 constexpr auto enum_names(ProbePurpose) {
-  return std::to_array<std::string_view>({"rerun", "clean rerun", "bisect", "confirm"});
+  return std::to_array<std::string_view>({"rerun", "clean rerun", "bisect", "confirm", "baseline"});
 }
 
 // Fails and Passes speak of the incident's own cause. Skipped: another failure hid the answer.

@@ -13,21 +13,20 @@ template <typename... Args>
 std::vector<Incident> select_incidents(Store& store, std::string_view condition, const Args&... values) {
   static const std::string select =
       "SELECT id, builder, step, signature_version, verdict, explanation, first_build, last_build, "
-      "fixed_build, "
-      "first_revision, last_good, fixed_revision, opened_at, closed_at, revert_command, needs_port, "
-      "acknowledged, "
-      "muted, culprit, suspects, cause, port_sources FROM incidents ";
+      "fixed_build, first_revision, last_good, fixed_revision, opened_at, closed_at, revert_command, "
+      "needs_port, acknowledged, muted, range_start, sightings, culprit, suspects, cause, port_sources "
+      "FROM incidents ";
   std::vector<Incident> incidents;
   for (sql::Query row = store.query(select + std::string(condition), values...); row.next();) {
     Incident& each = incidents.emplace_back();
     row.read(each.id, each.builder, each.step, each.signature_version, each.verdict, each.explanation,
              each.first_build, each.last_build, each.fixed_build, each.first_revision, each.last_good,
              each.fixed_revision, each.opened_at, each.closed_at, each.revert_command, each.needs_port,
-             each.acknowledged, each.muted);
-    if (!row.get<std::string_view>(18).empty()) each.culprit = json_column<Commit>(row, 18);
-    each.suspects = json_column<std::vector<Suspect>>(row, 19);
-    each.cause = json_column<Cause>(row, 20);
-    each.port_sources = json_column<std::vector<std::string>>(row, 21);
+             each.acknowledged, each.muted, each.range_start, each.sightings);
+    if (!row.get<std::string_view>(20).empty()) each.culprit = json_column<Commit>(row, 20);
+    each.suspects = json_column<std::vector<Suspect>>(row, 21);
+    each.cause = json_column<Cause>(row, 22);
+    each.port_sources = json_column<std::vector<std::string>>(row, 23);
   }
   return incidents;
 }
@@ -40,22 +39,19 @@ void save_incident(Store& store, Incident& incident) {
       incident.culprit ? std::optional(dump_json(*incident.culprit)) : std::nullopt;
   const std::int64_t inserted = store.insert(
       "INSERT INTO incidents (id, builder, step, opened_at, first_build, signature, signature_version, "
-      "verdict, "
-      "explanation, last_build, fixed_build, first_revision, last_good, fixed_revision, closed_at, "
-      "revert_command, "
-      "needs_port, culprit, suspects, cause, port_sources) "
+      "verdict, explanation, last_build, fixed_build, first_revision, last_good, fixed_revision, closed_at, "
+      "revert_command, needs_port, culprit, suspects, cause, port_sources, range_start, sightings) "
       "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, "
-      "?21) "
+      "?21, ?22, ?23) "
       "ON CONFLICT (id) DO UPDATE SET step = ?3, signature = ?6, signature_version = ?7, verdict = ?8, "
-      "explanation = ?9, "
-      "last_build = ?10, fixed_build = ?11, first_revision = ?12, last_good = ?13, fixed_revision = ?14, "
-      "closed_at = ?15, revert_command = ?16, needs_port = ?17, culprit = ?18, suspects = ?19, cause = ?20, "
-      "port_sources = ?21",
+      "explanation = ?9, last_build = ?10, fixed_build = ?11, first_revision = ?12, last_good = ?13, "
+      "fixed_revision = ?14, closed_at = ?15, revert_command = ?16, needs_port = ?17, culprit = ?18, "
+      "suspects = ?19, cause = ?20, port_sources = ?21, range_start = ?22, sightings = ?23",
       id, incident.builder, incident.step, incident.opened_at, incident.first_build, incident.cause.signature,
       incident.signature_version, incident.verdict, incident.explanation, incident.last_build,
       incident.fixed_build, incident.first_revision, incident.last_good, incident.fixed_revision,
       incident.closed_at, incident.revert_command, incident.needs_port, culprit, dump_json(incident.suspects),
-      dump_json(incident.cause), dump_json(incident.port_sources));
+      dump_json(incident.cause), dump_json(incident.port_sources), incident.range_start, incident.sightings);
   incident.id = id.value_or(inserted);
 }
 
