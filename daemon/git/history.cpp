@@ -31,6 +31,10 @@ Commit Repository::commit(const std::string& sha) const {
   return commit;
 }
 
+std::string Repository::committer_email(const std::string& sha) const {
+  return field(git_commit_committer(find_commit(handle_, sha))->email);
+}
+
 Commit Repository::commit_by_mailmap(const std::string& sha, const std::string& mailmap_from) const {
   Commit mapped = commit(sha);
   const std::optional<std::string> text = read_file(mailmap_from, ".mailmap");

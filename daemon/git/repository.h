@@ -22,6 +22,14 @@ struct Change {
   Type type = Type::File;  // Of the new side, or of the old one for a deletion.
 };
 
+// What a tree holds under one name.
+struct Entry {
+  enum class Type { File, Folder, Other };
+  std::string name;
+  std::string id;
+  Type type = Type::File;
+};
+
 struct Author {
   std::string name;
   std::string email;
@@ -48,6 +56,7 @@ class Repository {
   // The commit that a revision in git's syntax names.
   std::optional<std::string> resolve(const std::string& revision) const;
   Commit commit(const std::string& sha) const;
+  std::string committer_email(const std::string& sha) const;
   // With its author as the .mailmap of commit `mailmap_from` has it.
   Commit commit_by_mailmap(const std::string& sha, const std::string& mailmap_from) const;
 
@@ -67,6 +76,8 @@ class Repository {
   bool exists(const std::string& sha, const std::string& path) const;
   std::optional<std::string> read_file(const std::string& sha, const std::string& path) const;
   std::string read_blob(const std::string& id) const;
+  std::string tree_id(const std::string& sha) const;
+  std::vector<Entry> read_tree(const std::string& id) const;
 
   // Makes a commit on `parent` with these files (path to content) replaced. No ref points to it.
   std::string commit_files(const std::string& parent, const std::map<std::string, std::string>& files,

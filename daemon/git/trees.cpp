@@ -102,6 +102,26 @@ std::string Repository::read_blob(const std::string& id) const {
           static_cast<std::size_t>(git_blob_rawsize(blob))};
 }
 
+std::string Repository::tree_id(const std::string& sha) const {
+  return to_hex(git_commit_tree_id(find_commit(handle_, sha)));
+}
+
+std::vector<Entry> Repository::read_tree(const std::string& id) const {
+  const git_oid tree_id = parse_id(id);
+  const OwnedTree tree = find_tree(handle_, &tree_id);
+  std::vector<Entry> entries(git_tree_entrycount(tree));
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const git_tree_entry* entry = git_tree_entry_byindex(tree, index);
+    const git_filemode_t mode = git_tree_entry_filemode(entry);
+    const bool is_file = mode == GIT_FILEMODE_BLOB || mode == GIT_FILEMODE_BLOB_EXECUTABLE;
+    entries[index] = {git_tree_entry_name(entry), to_hex(git_tree_entry_id(entry)),
+                      is_file                     ? Entry::Type::File
+                      : mode == GIT_FILEMODE_TREE ? Entry::Type::Folder
+                                                  : Entry::Type::Other};
+  }
+  return entries;
+}
+
 std::string Repository::commit_files(const std::string& parent,
                                      const std::map<std::string, std::string>& files, const Author& author,
                                      const std::string& message) {
