@@ -1,0 +1,70 @@
+#include "port/cmake_vocabulary.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "base/text.h"
+#include "port/syntax.h"
+
+namespace tw::port {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool is_any(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
+
+bool has_any(std::string_view word, Words parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(word, part); });
+}
+
+bool ends_with_any(std::string_view word, Words ends) {
+  return std::ranges::any_of(ends, [&](std::string_view end) { return word.ends_with(end); });
+}
+
+}  // namespace
+
+CommandRole role_of(std::string_view command) {
+  if (command.ends_with("link_libraries")) return CommandRole::Links;
+  const bool adds = contains(command, "add_");
+  if (command.ends_with("tablegen") && !adds) return CommandRole::TableGen;
+  if (is_any(command, {"add_test", "add_subdirectory", "file", "string", "message", "option", "unset",
+                       "source_group", "execute_process", "math", "function", "macro"}) ||
+      has_any(command, {"custom_", "dependencies", "definitions", "propert", "options", "flag", "install",
+                        "check_", "try_", "find_", "configure_", "get_", "cmake_", "include", "precompile",
+                        "tablegen_target", "symlink"})) {
+    return CommandRole::Other;
+  }
+  if (adds &&
+      ends_with_any(command, {"library", "libraries", "executable", "tool", "utility", "target", "runtime",
+                              "fuzzer", "benchmark", "tablegen", "plugin", "module", "test"})) {
+    return CommandRole::Target;
+  }
+  if (adds && contains(command, "unittest") && !contains(command, "sources")) return CommandRole::Target;
+  return adds || command == "target_sources" || command.starts_with("append_") ? CommandRole::Sources
+                                                                               : CommandRole::Unknown;
+}
+
+Section section_of(std::string_view argument) {
+  if (argument.empty() || !std::ranges::all_of(argument, [](char c) { return is_upper(c) || c == '_'; })) {
+    return Section::NoKeyword;
+  }
+  if (argument == "LINK_COMPONENTS" || ends_with_any(argument, {"LIBS", "LIBRARIES"})) {
+    return Section::Libraries;
+  }
+  if (is_any(argument, {"DEPENDS", "DEPS"})) return Section::Prerequisites;
+  if (is_any(argument, {"DESTINATION", "EXPORT", "DUMMY_MAIN", "OUTPUT_NAME", "ADD_TO_COMPONENT", "FILE_SET",
+                        "COMPONENT_NAME", "PLUGIN_TOOL", "PARENT_TARGET", "ENTITLEMENTS", "ALIAS", "TYPE"})) {
+    return Section::OneValue;
+  }
+  if (is_any(argument, {"COMMAND", "OUTPUT", "ARGS", "DEFS", "ARCHS", "OS"}) ||
+      ends_with_any(argument, {"FLAGS", "_DIRS"})) {
+    return Section::Other;
+  }
+  // Libraries have names like MC and LTO, so only these words are surely keywords.
+  return contains(argument, "_") || is_any(argument, {"SOURCES", "SRCS", "HEADERS", "HDRS", "FILES", "STATIC",
+                                                      "SHARED", "MODULE", "OBJECT", "PLUGIN"})
+             ? Section::Sources
+             : Section::NoKeyword;
+}
+
+}  // namespace tw::port

@@ -1,0 +1,112 @@
+#include "port/gn_draft.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "port/gn_tokens.h"
+#include "port/paths.h"
+#include "port/syntax.h"
+
+namespace tw::port {
+namespace {
+
+std::string draft_list(std::string_view variable, const std::vector<std::string>& values) {
+  if (values.empty()) return "";
+  if (values.size() == 1) return fmt::format("  {} = [ {} ]\n", variable, gn_quote(values[0]));
+  std::string text = fmt::format("  {} = [\n", variable);
+  for (const std::string& value : values) text += "    " + gn_quote(value) + ",\n";
+  return text + "  ]\n";
+}
+
+std::string type_for(const std::string& command) {
+  if (contains(command, "unittest")) return "unittest";
+  return command.ends_with("executable") || command.ends_with("tool") || command.ends_with("utility") ||
+                 command.ends_with("fuzzer")
+             ? "executable"
+             : "static_library";
+}
+
+// The import through which a neighbouring folder gets the template `type`.
+std::string import_for(const std::string& type, const std::string& folder, Mirror& mirror) {
+  for (const std::string& neighbour : mirror.folders_in(folder_of(folder))) {
+    try {
+      const std::shared_ptr<const GnFile> file = mirror.find(mirror.build_file(neighbour));
+      if (!file) continue;
+      for (const std::string& name : file->imports) {
+        if (stem_of(name) == type) return "import(" + gn_quote(name) + ")\n";
+      }
+    } catch (const SyntaxError&) {
+      continue;  // It is reported when its own folder changes.
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string draft_target(const CmakeFolder& cmake, const CmakeList& target, Mirror& mirror) {
+  std::set<std::string> labels;
+  for (const auto& [library, users] : cmake.libraries) {
+    if (!users.contains(target.owner) && !users.contains("")) continue;
+    const std::vector<std::string> found = mirror.labels_for(library);
+    if (found.size() == 1) labels.insert(short_label(found[0], cmake.folder));
+  }
+  std::vector<std::string> dependencies(labels.begin(), labels.end());
+  std::ranges::stable_partition(dependencies,
+                                [](const std::string& label) { return label.starts_with(':'); });
+  std::vector<std::string> sources;
+  for (const std::string& file : cmake.files_of(target.owner))
+    sources.push_back(relative_to(file, cmake.folder));
+  std::ranges::sort(sources);
+
+  // A folder's library is named after the folder, which makes its label short.
+  const std::string type = type_for(target.command);
+  const std::string folder_name(name_in_folder(cmake.folder));
+  const bool is_renamed = type == "static_library" && !mirror.mirrors(cmake.folder) && !folder_name.empty() &&
+                          target.owner != folder_name && target.owner.ends_with(folder_name);
+  return fmt::format("{}({}) {{\n{}{}{}}}\n", type, gn_quote(is_renamed ? folder_name : target.owner),
+                     is_renamed ? "  output_name = " + gn_quote(target.owner) + "\n" : "",
+                     draft_list("deps", dependencies), draft_list("sources", sources));
+}
+
+std::string draft_tablegen(const std::string& output, const TableGenRule& rule, const GnFile* model) {
+  std::string type = "tablegen";
+  if (model != nullptr) {
+    const auto found = std::ranges::find_if(
+        model->targets, [](const auto& target) { return contains(target.type, "tablegen"); });
+    if (found != model->targets.end()) type = found->type;
+  }
+  const std::string name(stem_of(output));
+  return fmt::format("{}({}) {{\n{}{}{}}}\n", type, gn_quote(name),
+                     draft_list("args", {rule.flags.begin(), rule.flags.end()}),
+                     output == name + ".inc" ? "" : "  output_name = " + gn_quote(output) + "\n",
+                     rule.input.empty() ? "" : "  td_file = " + gn_quote(rule.input) + "\n");
+}
+
+std::string draft_build_file(const CmakeFolder& cmake, Mirror& mirror) {
+  std::set<std::string> templates;
+  std::vector<std::string> parts;
+  for (const auto& [output, rule] : cmake.tablegen) {
+    parts.push_back(draft_tablegen(output, rule, nullptr));
+    templates.insert("tablegen");
+  }
+  for (const CmakeList& list : cmake.lists) {
+    if (cmake.find_target(list.owner) != &list || cmake.files_of(list.owner).empty()) continue;
+    parts.push_back(draft_target(cmake, list, mirror));
+    if (type_for(list.command) == "unittest") templates.insert("unittest");
+  }
+  std::string imports;
+  for (const std::string& type : templates) imports += import_for(type, cmake.folder, mirror);
+  if (!imports.empty()) parts.insert(parts.begin(), imports);
+  return join(parts, "\n");
+}
+
+FileEdit append_to(const GnFile& file, const std::string& draft) {
+  const std::string added = (file.text.ends_with('\n') ? "\n" : "\n\n") + draft;
+  return {file.path, file.text,
+          file.text + (contains(file.text, "\r\n") ? replace_all(added, "\n", "\r\n") : added)};
+}
+
+}  // namespace tw::port

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "port/cmake_folder.h"
+#include "port/porter.h"
+
+// First drafts of new GN code. They are suggested to a person, and never applied.
+namespace tw::port {
+
+std::string draft_target(const CmakeFolder& cmake, const CmakeList& target, Mirror& mirror);
+
+// With the template that the TableGen rules of `model` use, if there is such a file.
+std::string draft_tablegen(const std::string& output, const TableGenRule& rule, const GnFile* model);
+
+// Empty when the folder has nothing that can be drafted.
+std::string draft_build_file(const CmakeFolder& cmake, Mirror& mirror);
+
+FileEdit append_to(const GnFile& file, const std::string& draft);
+
+}  // namespace tw::port

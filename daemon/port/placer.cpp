@@ -1,0 +1,186 @@
+#include "port/placer.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "port/paths.h"
+
+namespace tw::port {
+namespace {
+
+using Verdict = Placement::Verdict;
+
+bool has(const std::vector<std::size_t>& lists, std::size_t list) {
+  return std::ranges::find(lists, list) != lists.end();
+}
+
+Placement if_unique(std::vector<std::size_t> lists) {
+  if (lists.empty()) return {};
+  return {lists.size() == 1 ? Verdict::Found : Verdict::Split, std::move(lists)};
+}
+
+}  // namespace
+
+// The files that were in the list before and have not gone to another. Files that CMake lists only here say
+// more than shared ones.
+std::vector<std::string> Placer::siblings(std::size_t list) const {
+  const bool subtracts = diff_.after.lists[list].subtracts;
+  const auto old = diff_.predecessor(list);
+  std::vector<std::string> own;
+  std::vector<std::string> all;
+  const auto consider = [&](const std::string& file) {
+    const auto& now = diff_.after.lists_with(file, subtracts);
+    if (!now.empty() && !has(now, list)) return;
+    all.push_back(file);
+    if (now.size() <= 1 && diff_.before.lists_with(file, subtracts).size() <= 1) own.push_back(file);
+  };
+  if (old) std::ranges::for_each(diff_.before.lists[*old].files, consider);
+  // A list whose own sources GN doesn't build is no part of the target that it shares some with.
+  const bool had_own =
+      std::ranges::any_of(own, [](const auto& file) { return kind_of(file) == FileKind::Compiled; });
+  for (const std::string& file : diff_.after.lists[list].files) {
+    if (diff_.before.lists_with(file, subtracts).empty()) consider(file);  // Its author may have ported it.
+  }
+  const auto& known = subtracts ? scope_.subtracting : scope_.adding;
+  return had_own || std::ranges::any_of(own, [&](const std::string& file) { return known.contains(file); })
+             ? own
+             : all;
+}
+
+bool Placer::are_related(const CmakeList& first, const CmakeList& second) const {
+  if (first.subtracts || second.subtracts) return false;
+  const std::set<std::string>& targets = diff_.targets_of(first.owner);
+  return first.owner == second.owner || (!targets.empty() && targets == diff_.targets_of(second.owner));
+}
+
+// A variable that is only ever used under a condition is under that condition too.
+std::set<std::string> Placer::terms_of(const CmakeList& list) const {
+  const CmakeList* plainest_user = nullptr;
+  for (const CmakeList& user : diff_.after.lists) {
+    if (user.subtracts || user.defines_target || !user.variables.contains(list.owner)) continue;
+    if (plainest_user == nullptr || user.condition.size() < plainest_user->condition.size())
+      plainest_user = &user;
+  }
+  std::set<std::string> terms = list.condition.terms();
+  if (plainest_user != nullptr) terms.merge(plainest_user->condition.terms());
+  return terms;
+}
+
+std::vector<std::string> Placer::voters_of(Voters voters, std::size_t list) const {
+  if (voters == Voters::Siblings) return siblings(list);
+  if (voters == Voters::Arrivals) return diff_.after.lists[list].files;
+  std::vector<std::string> files;
+  if (voters == Voters::Former) {
+    const CmakeList& earlier = diff_.before.lists[list];
+    std::ranges::copy_if(earlier.files, std::back_inserter(files), [&](const std::string& file) {
+      return std::ranges::any_of(diff_.after.lists_with(file, earlier.subtracts),
+                                 [&](std::size_t later) { return diff_.predecessor(later) == list; });
+    });
+    return files;
+  }
+  const CmakeList& ours = diff_.after.lists[list];
+  const std::set<std::string> terms = terms_of(ours);
+  for (std::size_t other = 0; other < diff_.after.lists.size(); ++other) {
+    const CmakeList& theirs = diff_.after.lists[other];
+    if (other != list && are_related(ours, theirs) && terms_of(theirs) == terms) {
+      std::ranges::move(siblings(other), std::back_inserter(files));
+    }
+  }
+  return files;
+}
+
+const Election& Placer::election(Voters voters, std::size_t list) {
+  const std::pair key(voters, list);
+  if (const auto known = elections_.find(key); known != elections_.end()) return known->second;
+  const bool subtracts = (voters == Voters::Former ? diff_.before : diff_.after).lists[list].subtracts;
+  return elections_.try_emplace(key, scope_, voters_of(voters, list), subtracts).first->second;
+}
+
+// The GN lists of the variable or target that has the CMake list's name, or the name of its only target.
+std::vector<std::size_t> Placer::named_lists(const CmakeList& list) const {
+  const std::set<std::string>& targets = diff_.targets_of(list.owner);
+  std::vector<std::size_t> by_variable;
+  std::vector<std::size_t> by_target;
+  for (std::size_t index = 0; index < scope_.lists.size(); ++index) {
+    const SourceList& candidate = scope_.lists[index];
+    if (candidate.syntax().subtracts) continue;
+    if (candidate.target() == nullptr) {
+      if (to_lower(list.owner) == to_lower(candidate.syntax().variable)) by_variable.push_back(index);
+    } else if (targets.size() == 1 && candidate.syntax().variable == "sources" &&
+               is_named(*candidate.target(), *targets.begin())) {
+      by_target.push_back(index);
+    }
+  }
+  return by_variable.empty() ? by_target : by_variable;
+}
+
+// Whether the GN list holds files that CMake builds into something else.
+bool Placer::takes_strangers(const SourceList& candidate, const CmakeList& list) const {
+  return std::ranges::any_of(candidate.items, [&](const auto& item) {
+    const auto& lists = diff_.after.lists_with(item.first, false);
+    return !lists.empty() && std::ranges::none_of(lists, [&](std::size_t other) {
+      return are_related(list, diff_.after.lists[other]);
+    });
+  });
+}
+
+Placement Placer::place_without_siblings(std::size_t list) {
+  const CmakeList& ours = diff_.after.lists[list];
+  std::vector<std::size_t> family = named_lists(ours);
+  const bool is_guess = family.empty();
+  for (std::size_t index = 0; is_guess && index < scope_.lists.size(); ++index) {
+    const SourceList& candidate = scope_.lists[index];
+    if (candidate.file == scope_.main && !candidate.syntax().subtracts && !candidate.is_dummy() &&
+        candidate.syntax().variable.ends_with("sources") && !diff_.feeds_only_new_targets(ours)) {
+      family.push_back(index);
+    }
+  }
+  // Without a name, only a variable that holds nothing foreign, under any condition, will do.
+  std::vector<std::size_t> foreign;
+  std::ranges::copy_if(family, std::back_inserter(foreign), [&](std::size_t index) {
+    return is_guess && takes_strangers(scope_.lists[index], ours);
+  });
+  const std::set<std::string> terms = terms_of(ours);
+  std::erase_if(family, [&](std::size_t index) {
+    const SourceList& candidate = scope_.lists[index];
+    const auto joins = [&](const SourceList& other) { return candidate.joins(other); };
+    if (std::ranges::any_of(foreign, [&](std::size_t other) { return joins(scope_.lists[other]); }))
+      return true;
+    // A condition around the whole target doesn't count.
+    const std::set<std::string> outer = std::ranges::find_if(scope_.lists, joins)->syntax().condition.terms();
+    std::set<std::string> own = candidate.syntax().condition.terms();
+    if (own == terms) return false;
+    std::erase_if(own, [&](const std::string& term) { return outer.contains(term); });
+    return own != terms;
+  });
+  return if_unique(std::move(family));
+}
+
+Placement Placer::place(std::size_t list, const std::string& file) {
+  const CmakeList& ours = diff_.after.lists[list];
+  Placement placement = election(Voters::Siblings, list).decide(file);
+  const bool needs_siblings = ours.subtracts || !ours.certain || kind_of(file) == FileKind::Other;
+  if (placement.found() && placement.lists.size() > 1) {
+    // Siblings that several targets share don't say which of them this list is.
+    std::vector<std::size_t> named = named_lists(ours);
+    std::erase_if(named, [&](std::size_t index) { return !has(placement.lists, index); });
+    const auto is_foreign = [&](std::size_t index) { return takes_strangers(scope_.lists[index], ours); };
+    if (!named.empty() && std::ranges::any_of(placement.lists, is_foreign)) placement.lists = named;
+  }
+  if (placement.verdict != Verdict::NoList || needs_siblings) return placement;
+  placement = election(Voters::Relatives, list).decide(file);
+  if (placement.found() || placement.verdict == Verdict::Omitted || scope_.folder != diff_.after.folder)
+    return placement;
+  if (!by_name_.contains(list)) by_name_[list] = place_without_siblings(list);
+  return placement.verdict == Verdict::Split ? placement : by_name_[list];
+}
+
+Placement Placer::place_with_arrivals(std::size_t list, const std::string& file) {
+  return election(Voters::Arrivals, list).decide(file);
+}
+
+Placement Placer::place_before(std::size_t list, const std::string& file) {
+  return election(Voters::Former, list).decide(file);
+}
+
+}  // namespace tw::port

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "port/cmake_diff.h"
+#include "port/election.h"
+
+namespace tw::port {
+
+// Finds the GN lists that stand for a CMake list.
+class Placer {
+ public:
+  Placer(const CmakeDiff& diff, const GnScope& scope) : diff_(diff), scope_(scope) {}
+
+  // Where `file` of the list after belongs.
+  Placement place(std::size_t list, const std::string& file);
+  // Where the files that came to the list from others are now. It is the last resort for a new file.
+  Placement place_with_arrivals(std::size_t list, const std::string& file);
+  // Where the other files of the list before are.
+  Placement place_before(std::size_t list, const std::string& file);
+
+ private:
+  enum class Voters { Siblings, Relatives, Arrivals, Former };
+  const Election& election(Voters voters, std::size_t list);
+  std::vector<std::string> voters_of(Voters voters, std::size_t list) const;
+  std::vector<std::string> siblings(std::size_t list) const;
+  bool are_related(const CmakeList& first, const CmakeList& second) const;
+  std::set<std::string> terms_of(const CmakeList& list) const;
+  std::vector<std::size_t> named_lists(const CmakeList& list) const;
+  Placement place_without_siblings(std::size_t list);
+  bool takes_strangers(const SourceList& candidate, const CmakeList& list) const;
+
+  const CmakeDiff& diff_;
+  const GnScope& scope_;
+  std::map<std::pair<Voters, std::size_t>, Election> elections_;
+  std::map<std::size_t, Placement> by_name_;
+};
+
+}  // namespace tw::port

@@ -1,0 +1,170 @@
+#include "port/porter.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "port/drift.h"
+#include "port/folder_job.h"
+#include "port/paths.h"
+#include "port/syntax.h"
+
+namespace tw::port {
+namespace {
+
+struct Revisions {
+  CmakeFolder before;
+  CmakeFolder after;
+  CmakeFolder present;
+};
+
+// The folders whose CMakeLists.txt changed, or includes a file below it that did.
+std::set<std::string> changed_folders(const Change& change) {
+  std::set<std::string> folders;
+  for (const std::string& path : change.paths) {
+    if (!is_cmake_file(path)) continue;
+    std::string folder = folder_of(path);
+    if (!path.ends_with(".cmake")) {
+      folders.insert(folder);
+      continue;
+    }
+    for (;; folder = folder_of(folder)) {
+      const std::string text = change.after.read(cmake_file_in(folder)).value_or("");
+      if (contains(text, name_in_folder(path))) folders.insert(folder);
+      if (folder.empty()) break;
+    }
+  }
+  return folders;
+}
+
+bool differ(const CmakeDiff& diff) {
+  const CmakeFolder& before = diff.before;
+  const CmakeFolder& after = diff.after;
+  return !diff.changes().empty() || !diff.new_targets().empty() || !diff.removed_targets().empty() ||
+         before.unresolved != after.unresolved || before.libraries != after.libraries ||
+         before.prerequisites != after.prerequisites || before.tablegen != after.tablegen;
+}
+
+class ChangePorter {
+ public:
+  ChangePorter(const Change& change, const Tree& present, Mirror& mirror)
+      : change_(change), present_(present), mirror_(mirror) {}
+
+  Result port() {
+    for (const std::string& folder : changed_folders(change_)) guarded(folder, [&] { read(folder); });
+    std::set<std::string> newcomers;
+    for (const auto& entry : folders_) {
+      const Revisions& revisions = entry.second;
+      guarded(entry.first, [&] { port_folder(revisions); });
+      if (!revisions.before.exists && revisions.after.exists) newcomers.insert(entry.first);
+      for (const std::string& below : revisions.after.subfolders) {
+        if (!revisions.before.subfolders.contains(below) && revisions.present.subfolders.contains(below)) {
+          newcomers.insert(below);
+        }
+      }
+    }
+    for (const std::string& folder : newcomers) {
+      guarded(folder,
+              [&] { review_new_folder(folder, change_.before, present_, mirror_, result_.findings); });
+    }
+    for (auto& [path, edit] : edits_) {
+      if (edit.before != edit.after) result_.edits.push_back(std::move(edit));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // A file that can't be read costs only its own folder, and only matters where there is a GN build.
+  void guarded(const std::string& folder, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const SyntaxError& error) {
+      if (!mirror_.mirrors(folder)) return;
+      result_.findings.push_back(
+          {fmt::format("The change to {} can't be ported: {}.", cmake_file_in(folder), error.what()),
+           {cmake_file_in(folder), mirror_.build_file(folder)}});
+    }
+  }
+
+  void read(const std::string& folder) {
+    Revisions revisions{.present = read_cmake_folder(present_, folder)};
+    try {
+      revisions.after =
+          &change_.after == &present_ ? revisions.present : read_cmake_folder(change_.after, folder);
+    } catch (const SyntaxError&) {
+      revisions.after = revisions.present;  // A later commit mended it.
+    }
+    try {
+      revisions.before = read_cmake_folder(change_.before, folder);
+    } catch (const SyntaxError&) {
+      // The commit mended it. What else it changed can't be told, and matters only if the builds differ.
+      if (!mirror_.mirrors(folder) || find_drift_in(folder, present_, mirror_).empty()) return;
+      throw;
+    }
+    folders_.emplace(folder, std::move(revisions));
+  }
+
+  void port_folder(const Revisions& revisions) {
+    const std::string& folder = revisions.present.folder;
+    const CmakeDiff diff(revisions.before, revisions.after);
+    const bool is_mirrored = mirror_.mirrors(folder);
+    // Whoever wrote the BUILD.gn of a new folder has decided what is in it.
+    const bool came_together =
+        !revisions.before.exists && !change_.before.has_file(mirror_.build_file(folder));
+    if (!differ(diff) || (is_mirrored && came_together)) return;
+
+    const GnScope scope = read_gn_scope(mirror_, present_, {&revisions.present, &revisions.before});
+    if (!scope.main) return;
+    const std::set<std::string> adopted = adopted_from(revisions.before, scope);
+    const FolderJob job{change_, present_, mirror_, diff, revisions.present, scope, adopted};
+    if (is_mirrored && !revisions.present.exists) {
+      if (!revisions.after.exists) review_removed_folder(job, result_.findings);
+      return;
+    }
+    const GnEdits edits = port_sources(job, result_.findings);
+    if (is_mirrored) {
+      review_targets(job, result_.findings);
+      review_unresolved(job, result_.findings);
+      review_dependencies(job, result_.findings);
+      review_tablegen(job, result_.findings);
+    }
+    for (const auto& [path, lists] : edits) {
+      const std::shared_ptr<const GnFile> file = mirror_.find(path);
+      std::string text = edit_gn(*file, lists);
+      mirror_.write(path, text);
+      edits_.try_emplace(path, FileEdit{path, file->text}).first->second.after = std::move(text);
+    }
+  }
+
+  std::set<std::string> adopted_from(const CmakeFolder& before, const GnScope& scope) const {
+    std::set<std::string> adopted;
+    for (const auto& [folder, other] : folders_) {
+      // Another BUILD.gn takes the files over, unless this one is a part of that folder's build now.
+      const bool is_absorbed =
+          !present_.has_file(cmake_file_in(scope.folder)) && is_under(scope.folder, folder);
+      if (folder == before.folder || (mirror_.mirrors(folder) && folder != scope.folder && !is_absorbed))
+        continue;
+      for (const auto& entry : other.present.lists_of) {
+        if (before.lists_file(entry.first) && !other.before.lists_file(entry.first))
+          adopted.insert(entry.first);
+      }
+    }
+    return adopted;
+  }
+
+  const Change& change_;
+  const Tree& present_;
+  Mirror& mirror_;
+  std::map<std::string, Revisions> folders_;
+  std::map<std::string, FileEdit> edits_;
+  Result result_;
+};
+
+}  // namespace
+
+Result port_change(const Change& change, const Tree& present, Mirror& mirror) {
+  return ChangePorter(change, present, mirror).port();
+}
+
+}  // namespace tw::port
