@@ -28,8 +28,9 @@ std::size_t Socket::read_some(std::span<char> buffer, Deadline deadline) {
 }
 
 std::size_t Socket::write_some(std::string_view bytes, Deadline deadline) {
-  return transfer_before(deadline, {.fd = number(), .events = POLLOUT},
-                         [&] { return send(number(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL); });
+  return transfer_before(deadline, {.fd = number(), .events = POLLOUT}, [&] {
+    return send(number(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  });
 }
 
 void Socket::drain(Deadline deadline) {

@@ -1,0 +1,111 @@
+#include <iostream>
+
+#include "base/text.h"
+#include "cli/config_option.h"
+#include "http/control.h"
+
+namespace tw::cli {
+namespace {
+
+using http::BuilderAction;
+using http::IncidentAction;
+
+// The operator's commands differ only in their arguments and in the row that they store.
+class ControlCommand : public Command {
+ public:
+  void declare(Arguments& arguments) final {
+    declare_own(arguments);
+    config_.declare(arguments);
+    arguments.footer(
+        "It needs no token, only access to the state folder, and the daemon need not be running.");
+  }
+
+  int run() final {
+    const config::Config config = config_.load();
+    config.require_source();
+    store::Store store(config.database_file());
+    std::cout << printable(act(store, config)) << '\n';
+    return kSuccess;
+  }
+
+ private:
+  virtual void declare_own(Arguments& arguments) = 0;
+  virtual std::string act(store::Store& store, const config::Config& config) = 0;
+
+  ConfigOption config_;
+};
+
+class BuilderCommand : public ControlCommand {
+ public:
+  explicit BuilderCommand(BuilderAction action) : order_{.action = action} {}
+
+ private:
+  void declare_own(Arguments& arguments) override {
+    arguments.optional("-b,--builder", builder_, "Refuse unless the configuration is this builder's");
+    if (order_.action != BuilderAction::Rebuild) return;
+    arguments.optional("REVISION,--revision", order_.revision, "Build this commit and not the branch's tip");
+    arguments.flag("--clean", order_.clean, "Empty the build folder first");
+  }
+  std::string act(store::Store& store, const config::Config& config) override {
+    if (!builder_.empty()) http::require_local(config, builder_);
+    return http::control_builder(store, config, order_);
+  }
+
+  std::string builder_;
+  http::BuilderOrder order_;
+};
+
+class IncidentCommand : public ControlCommand {
+ public:
+  IncidentCommand(IncidentAction action, std::optional<IncidentAction> opposite)
+      : action_(action), opposite_(opposite) {}
+
+ private:
+  void declare_own(Arguments& arguments) override {
+    arguments.required("INCIDENT", incident_, "Its number, as `trunkwatch incidents` lists it");
+    if (opposite_) arguments.flag("--undo", undo_, "Take it back");
+  }
+  std::string act(store::Store& store, const config::Config& config) override {
+    const std::optional<std::int64_t> id = parse_integer(incident_);
+    if (!id)
+      throw InputError('"' + incident_ + "\" is not an incident's number",
+                       "`trunkwatch incidents` lists them");
+    return http::control_incident(store, config, *id, undo_ ? *opposite_ : action_);
+  }
+
+  IncidentAction action_;
+  std::optional<IncidentAction> opposite_;
+  std::string incident_;
+  bool undo_ = false;
+};
+
+class QuarantineCommand : public ControlCommand {
+  void declare_own(Arguments& arguments) override {
+    arguments.required("TEST", test_, "Its whole name, as a build's digest gives it");
+    arguments.flag("--undo", undo_, "Take it out of quarantine");
+  }
+  std::string act(store::Store& store, const config::Config& config) override {
+    return http::quarantine_test(store, config, test_, !undo_);
+  }
+
+  std::string test_;
+  bool undo_ = false;
+};
+
+const Registration<BuilderCommand> poll_now("poll", "Look for new commits now.", BuilderAction::Poll);
+const Registration<BuilderCommand> rebuild("rebuild", "Build the tip, or a revision, again.",
+                                           BuilderAction::Rebuild);
+const Registration<BuilderCommand> cancel("cancel", "Stop the running build.", BuilderAction::Cancel);
+const Registration<BuilderCommand> pause_builds("pause", "Start no new build until resumed.",
+                                                BuilderAction::Pause);
+const Registration<BuilderCommand> resume("resume", "Build again after a pause.", BuilderAction::Resume);
+const Registration<IncidentCommand> acknowledge("acknowledge", "Show that somebody is seeing to an incident.",
+                                                IncidentAction::Acknowledge, IncidentAction::Unacknowledge);
+const Registration<IncidentCommand> mute("mute", "Send no more alerts about an incident.",
+                                         IncidentAction::Mute, IncidentAction::Unmute);
+const Registration<IncidentCommand> withdraw("withdraw", "Take back an incident's culprit.",
+                                             IncidentAction::Withdraw, std::nullopt);
+const Registration<QuarantineCommand> quarantine("quarantine", "Count a test's failures as flakes.");
+
+}  // namespace
+}  // namespace tw::cli

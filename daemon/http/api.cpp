@@ -1,0 +1,91 @@
+#include "http/api.h"
+
+#include "http/status.h"
+#include "model/json.h"
+#include "store/builds.h"
+#include "store/flakes.h"
+#include "store/incidents.h"
+
+namespace tw::http::api {
+namespace {
+
+constexpr std::int64_t kMostItems = 1000;
+
+Json builder_json(const Status& status) {
+  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  const store::Standing& standing = status.standing;
+  Json json;
+  json["name"] = status.builder.name;
+  json["state"] = status.state();
+  json["last_build"] = status.last_build ? Json(status.last_build->number) : Json();
+  json["since"] = time_json(standing.since ? standing.since->finished_at : std::nullopt);
+  json["activity"] = name_of(status.activity);
+  json["paused"] = status.builder.paused;
+  json["machine_fault"] = status.machine_fault;
+  json["branch"] = text_or_null(status.builder.branch);
+  json["tip"] = text_or_null(status.builder.tip);
+  json["last_good"] = standing.last_green ? Json(standing.last_green->revision) : Json();
+  json["polled_at"] = time_json(status.builder.polled_at);
+  json["waiting"] = status.builder.waiting;
+  Json& open = json["open_incidents"] = Json::array();
+  for (const Incident& incident : status.open_incidents) open.push_back(incident.id);
+  return json;
+}
+
+Response list_response(const char* name, Json items) {
+  Json json;
+  json[name] = std::move(items);
+  return json_response(json);
+}
+
+}  // namespace
+
+Response builders(Call& call) {
+  Json items = Json::array();
+  for (const Status& status : read_statuses(call.store(), call.config)) items.push_back(builder_json(status));
+  return list_response("builders", std::move(items));
+}
+
+Response builder(Call& call) {
+  return json_response(builder_json(read_status(call.store(), call.config, call.builder())));
+}
+
+Response builds(Call& call) {
+  Json items = store::list_builds(call.store(), call.builder().name, call.limit(50, kMostItems),
+                                  call.request.number("before"));
+  // Empty ones would say that the build had none.
+  for (Json& item : items) {
+    item.erase("digest");
+    item.erase("steps");
+  }
+  return list_response("builds", std::move(items));
+}
+
+Response build(Call& call) { return json_response(call.build()); }
+
+Response flakes(Call& call) {
+  Json items = Json::array();
+  for (const FlakeRecord& record :
+       store::list_flake_records(call.store(), call.builder().name, call.limit(100, kMostItems))) {
+    Json& item = items.emplace_back();
+    item["name"] = record.name;
+    item["flakes"] = record.flakes;
+    item["last_flake_at"] = time_json(record.last_flake_at);
+    item["quarantined"] = record.quarantined;
+  }
+  return list_response("flakes", std::move(items));
+}
+
+Response incidents(Call& call) {
+  return list_response("incidents", store::list_incidents(call.store(), call.limit(100, kMostItems),
+                                                          call.request.number("before")));
+}
+
+Response incident(Call& call) {
+  const Incident found = call.incident();
+  Json json = found;
+  json["probes"] = store::list_probes(call.store(), found.id);
+  return json_response(json);
+}
+
+}  // namespace tw::http::api

@@ -1,0 +1,70 @@
+#include "http/call.h"
+
+#include <fmt/format.h>
+
+#include "base/crypto.h"
+#include "base/text.h"
+#include "http/assets.h"
+#include "store/builders.h"
+#include "store/builds.h"
+#include "store/incidents.h"
+
+namespace tw::http {
+
+const std::string& Call::part(std::string_view name) const { return parts_.at(std::string(name)); }
+
+std::int64_t Call::number_part(std::string_view name) const { return parse_integer(part(name)).value(); }
+
+store::Store& Call::store() {
+  if (!store_) {
+    store_ = site.stores.borrow();
+    if (request.method != "POST") snapshot_.emplace(*store_, sql::Transaction::Access::Read);
+  }
+  return *store_;
+}
+
+Builder Call::builder() {
+  std::optional<Builder> found = store::find_builder(store(), part("builder"));
+  if (!found) throw Refusal(404, fmt::format("there is no builder \"{}\"", part("builder")));
+  return std::move(*found);
+}
+
+Build Call::build() {
+  std::optional<Build> found = store::find_build(store(), part("builder"), number_part("number"));
+  if (!found) throw Refusal(404, fmt::format("{} has no build {}", builder().name, part("number")));
+  return std::move(*found);
+}
+
+Incident Call::incident() {
+  std::optional<Incident> found = store::find_incident(store(), number_part("incident"));
+  if (!found) throw Refusal(404, "there is no incident " + part("incident"));
+  return std::move(*found);
+}
+
+std::int64_t Call::limit(std::int64_t usual, std::int64_t most) const {
+  return std::min(request.number("limit", 1).value_or(usual), most);
+}
+
+void Call::require_token(const std::string& token) const {
+  constexpr std::string_view kScheme = "bearer ";
+  if (token.empty()) throw Refusal(403, "this server has no token", "set token_file in its [web] table");
+  const std::string authorization = request.header("authorization");
+  if (!to_lower(authorization).starts_with(kScheme)) {
+    throw Refusal(401, "this needs the token", "send the header \"Authorization: Bearer TOKEN\"");
+  }
+  if (!same_secret(trim(authorization.substr(kScheme.size())), token))
+    throw Refusal(403, "the token is wrong");
+}
+
+Response Call::page(const Page& page, const View& view) const {
+  View frame{{"title", page.title},
+             {"live", page.live},
+             {"assets", assets_version()},
+             {"has_token", !config.web.token.empty()},
+             {"has_search", config.search.enabled},
+             {"content", view.render(page.template_name)}};
+  frame.set(fmt::format("in_{}", page.section), true);
+  return {.status = page.status, .content_type = kHtml, .body = frame.render("frame")};
+}
+
+}  // namespace tw::http

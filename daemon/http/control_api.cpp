@@ -1,0 +1,112 @@
+#include "http/control_api.h"
+
+#include <fmt/format.h>
+
+#include "base/crypto.h"
+#include "base/text.h"
+#include "http/control.h"
+
+namespace tw::http::api {
+namespace {
+
+constexpr std::int64_t kMaxOrderBytes = 64'000;
+constexpr std::int64_t kMaxHookBytes = 25 << 20;  // The most that GitHub sends.
+
+Response done(const std::string& message) { return json_response({{"message", message}}); }
+
+// From the query and from a JSON object in the body. A misspelt one must not pass unnoticed.
+Fields read_options(const Call& call, std::initializer_list<std::string_view> known) {
+  Fields options = call.request.parameters;
+  if (const std::string body = call.request.read_body(kMaxOrderBytes); !trim(body).empty()) {
+    const Json json = parse_json(body, "the body");
+    if (!json.is_object()) throw InputError("the body is not a JSON object");
+    for (const auto& [name, value] : json.items()) {
+      if (value.is_structured())
+        throw InputError(fmt::format("\"{}\" takes a single value", truncate(name, 60)));
+      if (!value.is_null()) options[name] = value.is_string() ? value.get<std::string>() : dump_json(value);
+    }
+  }
+  for (const auto& [name, value] : options) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw InputError(
+        fmt::format("{} has no option \"{}\"", call.part("action"), truncate(name, 60)),
+        known.size() == 0 ? "it takes none" : fmt::format("it takes {}", fmt::join(known, " and ")));
+  }
+  return options;
+}
+
+bool is_true(const std::string& value) {
+  const std::string word = to_lower(value);
+  if (word == "true" || word == "1") return true;
+  if (word == "false" || word == "0" || word.empty()) return false;
+  throw InputError(fmt::format("\"{}\" is neither true nor false", truncate(value, 60)));
+}
+
+template <typename Action>
+Action action_of(const Call& call) {
+  const std::optional<Action> action = parse_enum<Action>(call.part("action"));
+  if (!action) throw Refusal(404, fmt::format("there is no action \"{}\"", call.part("action")));
+  return *action;
+}
+
+const std::string& hook_secret(const Call& call) {
+  if (call.config.web.webhook_secret.empty()) {
+    throw Refusal(403, "this server has no webhook secret", "set webhook_secret_file in its [web] table");
+  }
+  return call.config.web.webhook_secret;
+}
+
+// The payload is never trusted, or even parsed: the poll finds out what is new.
+Response poll_on_push(Call& call, bool is_push) {
+  if (!is_push) return done("Ignored: this is not a push.");
+  require_local(call.config, call.config.name);
+  return done(control_builder(call.store(), call.config, {.action = BuilderAction::Poll}));
+}
+
+}  // namespace
+
+Response act_on_builder(Call& call) {
+  const std::string& action = call.part("action");
+  if (action == "quarantine" || action == "unquarantine") {
+    Fields options = read_options(call, {"test"});
+    require_local(call.config, call.builder().name);
+    return done(quarantine_test(call.store(), call.config, options["test"], action == "quarantine"));
+  }
+  const auto wanted = action_of<BuilderAction>(call);
+  Fields options =
+      wanted == BuilderAction::Rebuild ? read_options(call, {"revision", "clean"}) : read_options(call, {});
+  require_local(call.config, call.builder().name);
+  return done(
+      control_builder(call.store(), call.config, {wanted, options["revision"], is_true(options["clean"])}));
+}
+
+Response act_on_incident(Call& call) {
+  const auto action = action_of<IncidentAction>(call);
+  read_options(call, {});
+  return done(control_incident(call.store(), call.config, call.number_part("incident"), action));
+}
+
+Response github_hook(Call& call) {
+  const std::string& secret = hook_secret(call);
+  const std::string signature = call.request.header("x-hub-signature-256");
+  if (signature.empty())
+    throw Refusal(403, "the request is not signed", "give the webhook its secret on GitHub");
+  // Anybody can send these, and each must be held whole until it is checked.
+  static std::atomic<int> unchecked = 0;
+  const std::shared_ptr<void> leave(nullptr, [](void*) { --unchecked; });
+  const std::int64_t allowed = ++unchecked <= 4 ? kMaxHookBytes : 256'000;
+  if (!same_secret(signature, "sha256=" + hmac_sha256_hex(secret, call.request.read_body(allowed)))) {
+    throw Refusal(403, "the signature is wrong");
+  }
+  return poll_on_push(call, call.request.header("x-github-event") == "push");
+}
+
+Response gitlab_hook(Call& call) {
+  if (!same_secret(call.request.header("x-gitlab-token"), hook_secret(call))) {
+    throw Refusal(403, "the secret token is wrong");
+  }
+  call.request.read_body(kMaxHookBytes);
+  return poll_on_push(call, call.request.header("x-gitlab-event") == "Push Hook");
+}
+
+}  // namespace tw::http::api

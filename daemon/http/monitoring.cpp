@@ -1,0 +1,120 @@
+#include "http/monitoring.h"
+
+#include <fmt/format.h>
+
+#include "http/status.h"
+#include "store/builders.h"
+
+namespace tw::http {
+namespace {
+
+using Value = std::optional<double>;
+
+struct Gauge {
+  std::string_view name;
+  std::string_view help;
+  Value (*value)(const Status&);
+};
+
+double seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+Value timestamp(const std::optional<Time>& time) {
+  return time ? Value(seconds(time->time_since_epoch())) : Value();
+}
+
+const Build* last_decided(const Status& status) {
+  const std::optional<Build>& build =
+      status.standing.is_red() ? status.standing.last_red : status.standing.last_green;
+  return build && build->finished_at ? &*build : nullptr;
+}
+
+constexpr auto kGauges = std::to_array<Gauge>({
+    {"builder_failing", "1 while the code is broken.",
+     [](const Status& it) -> Value { return it.standing.is_red(); }},
+    {"builder_machine_fault", "1 while the machine or the remote is at fault.",
+     [](const Status& it) -> Value { return it.machine_fault; }},
+    {"builder_paused", "1 while an operator has paused it.",
+     [](const Status& it) -> Value { return it.builder.paused; }},
+    {"builder_building", "1 while a build runs.",
+     [](const Status& it) -> Value { return it.activity == Activity::Building; }},
+    {"builder_state_since_timestamp_seconds", "When it last turned green or red.",
+     [](const Status& it) {
+       return it.standing.since ? timestamp(it.standing.since->finished_at) : Value();
+     }},
+    {"commits_waiting", "Commits that were polled but are in no build yet.",
+     [](const Status& it) -> Value { return it.builder.waiting.size(); }},
+    {"incidents_open", "Incidents that are not fixed.",
+     [](const Status& it) -> Value { return it.open_incidents.size(); }},
+    {"last_poll_timestamp_seconds", "When a poll last worked.",
+     [](const Status& it) { return timestamp(it.builder.polled_at); }},
+    {"last_build_number", "The number of the newest build.",
+     [](const Status& it) { return it.last_build ? Value(it.last_build->number) : Value(); }},
+    {"last_build_duration_seconds", "How long the newest passed or failed build took.",
+     [](const Status& it) {
+       const Build* build = last_decided(it);
+       return build != nullptr ? Value(seconds(*build->finished_at - build->started_at)) : Value();
+     }},
+    {"last_green_timestamp_seconds", "When the newest green build ended.",
+     [](const Status& it) {
+       return it.standing.last_green ? timestamp(it.standing.last_green->finished_at) : Value();
+     }},
+});
+
+std::string gauge_heading(std::string_view name, std::string_view help) {
+  return fmt::format("# HELP trunkwatch_{0} {1}\n# TYPE trunkwatch_{0} gauge\n", name, help);
+}
+
+std::optional<std::string> health_problem(const Call& call) {
+  return call.site.health_problem ? call.site.health_problem() : std::nullopt;
+}
+
+}  // namespace
+
+Response health(Call& call) {
+  if (const std::optional<std::string> problem = health_problem(call))
+    return {.status = 503, .body = *problem + '\n'};
+  store::list_builders(call.store());  // Throws when the database can't be read.
+  return {.body = "ok\n"};
+}
+
+Response metrics(Call& call) {
+  const std::vector<Status> statuses = read_statuses(call.store(), call.config);
+  std::string text = gauge_heading("healthy", "1 unless /healthz fails.");
+  text += fmt::format("trunkwatch_healthy {:d}\n", !health_problem(call));
+  text += gauge_heading("database_size_bytes", "The size of the database's file.");
+  text += fmt::format("trunkwatch_database_size_bytes {}\n",
+                      std::filesystem::file_size(call.config.database_file()));
+  for (const Gauge& gauge : kGauges) {
+    text += gauge_heading(gauge.name, gauge.help);
+    for (const Status& status : statuses) {
+      // A builder's name has no character that would need escaping.
+      if (const Value value = gauge.value(status)) {
+        text += fmt::format("trunkwatch_{}{{builder=\"{}\"}} {}\n", gauge.name, status.builder.name, *value);
+      }
+    }
+  }
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = text};
+}
+
+Response badge(Call& call) {
+  constexpr int kLetterWidth = 7;
+  constexpr int kPadding = 6;
+  const Status status = read_status(call.store(), call.config, call.builder());
+  const bool known = status.state() != "unknown";
+  const bool red = status.standing.is_red();
+  const auto name_width = kLetterWidth * std::ssize(status.builder.name);
+  const auto divide = name_width + 2 * kPadding;
+  const View view{{"name", status.builder.name},
+                  {"state", !known ? "unknown"
+                            : red  ? "failing"
+                                   : "passing"},
+                  {"colour", !known ? "#6b7280"
+                             : red  ? "#c62828"
+                                    : "#1a7f37"},
+                  {"name_width", name_width},
+                  {"divide", divide},
+                  {"width", divide + 60}};
+  return {.content_type = "image/svg+xml", .body = view.render("badge")};
+}
+
+}  // namespace tw::http

@@ -1,0 +1,48 @@
+#include <array>
+
+#include "http/api.h"
+#include "http/assets.h"
+#include "http/control_api.h"
+#include "http/monitoring.h"
+#include "http/raw_logs.h"
+#include "http/router.h"
+
+namespace tw::http {
+
+// A first segment other than {builder} must be among the names that is_valid_builder_name() refuses.
+// Routes under /api/ belong in schemas/openapi.json too.
+std::span<const Route> routes() {
+  using enum Route::Kind;
+  static constexpr auto kRoutes = std::to_array<Route>({
+      {Get, "/api/v1/builders", api::builders},
+      {Get, "/api/v1/builders/{builder}", api::builder},
+      {CachedGet, "/api/v1/builders/{builder}/builds", api::builds},
+      {CachedGet, "/api/v1/builders/{builder}/builds/{#number}", api::build},
+      {Get, "/api/v1/builders/{builder}/builds/{#number}/log", build_log},
+      {Get, "/api/v1/builders/{builder}/builds/{#number}/steps/{#step}/log", build_step_log},
+      {CachedGet, "/api/v1/builders/{builder}/flakes", api::flakes},
+      {OperatorPost, "/api/v1/builders/{builder}/{action}", api::act_on_builder},
+      {CachedGet, "/api/v1/incidents", api::incidents},
+      {CachedGet, "/api/v1/incidents/{#incident}", api::incident},
+      {OperatorPost, "/api/v1/incidents/{#incident}/{action}", api::act_on_incident},
+      {OpenPost, "/hooks/github", api::github_hook},
+      {OpenPost, "/hooks/gitlab", api::gitlab_hook},
+
+      {Get, "/healthz", health},
+      {Get, "/metrics", metrics},
+      {Get, "/static/{version}/{*file}", static_file},
+      {Get, "/schemas/{file}", schema_file},
+      {Get, "/favicon.ico", favicon},
+      {Get, "/robots.txt", robots},
+
+      {Get, "/incidents/{#incident}/probes/{#probe}/log.txt", probe_log},
+      {Get, "/incidents/{#incident}/probes/{#probe}/step_{#step}.txt", probe_step_log},
+
+      {Get, "/{builder}/badge.svg", badge},
+      {Get, "/{builder}/{#number}/log.txt", build_log},
+      {Get, "/{builder}/{#number}/step_{#step}.txt", build_step_log},
+  });
+  return kRoutes;
+}
+
+}  // namespace tw::http
