@@ -76,6 +76,9 @@ class Repository {
   bool exists(const std::string& sha, const std::string& path) const;
   std::optional<std::string> read_file(const std::string& sha, const std::string& path) const;
   std::string read_blob(const std::string& id) const;
+  std::size_t blob_size(const std::string& id) const;
+  // The id of the blob at `path`.
+  std::optional<std::string> find_blob(const std::string& sha, const std::string& path) const;
   std::string tree_id(const std::string& sha) const;
   std::vector<Entry> read_tree(const std::string& id) const;
 

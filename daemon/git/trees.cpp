@@ -88,10 +88,25 @@ bool Repository::exists(const std::string& sha, const std::string& path) const {
   return path.empty() || find_entry(tree_of(handle_, sha), path) != nullptr;
 }
 
-std::optional<std::string> Repository::read_file(const std::string& sha, const std::string& path) const {
+std::optional<std::string> Repository::find_blob(const std::string& sha, const std::string& path) const {
   const OwnedEntry entry = find_entry(tree_of(handle_, sha), path);
   if (entry == nullptr || git_tree_entry_type(entry) != GIT_OBJECT_BLOB) return std::nullopt;
-  return read_blob(to_hex(git_tree_entry_id(entry)));
+  return to_hex(git_tree_entry_id(entry));
+}
+
+std::optional<std::string> Repository::read_file(const std::string& sha, const std::string& path) const {
+  const std::optional<std::string> id = find_blob(sha, path);
+  return id ? std::optional(read_blob(*id)) : std::nullopt;
+}
+
+std::size_t Repository::blob_size(const std::string& id) const {
+  const git_oid blob_id = parse_id(id);
+  Owned<git_odb, git_odb_free> objects;
+  check(git_repository_odb(objects.out(), handle_), "open the objects");
+  std::size_t size = 0;
+  git_object_t type = GIT_OBJECT_ANY;
+  check(git_odb_read_header(&size, &type, objects, &blob_id), "read blob " + id);
+  return size;
 }
 
 std::string Repository::read_blob(const std::string& id) const {

@@ -1,5 +1,6 @@
 #include "os/system.h"
 
+#include <malloc.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -24,6 +25,8 @@ std::string host_name() {
 }
 
 void lower_thread_priority() { setpriority(PRIO_PROCESS, gettid(), 19); }
+
+void release_free_memory() { malloc_trim(0); }
 
 void ignore_broken_pipes() { std::signal(SIGPIPE, SIG_IGN); }
 

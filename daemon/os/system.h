@@ -14,6 +14,9 @@ std::string host_name();
 // Lets the calling thread, and the processes that it starts, run only when the builds leave time over.
 void lower_thread_priority();
 
+// Gives the memory that has been freed back to the system, after a job that needed much.
+void release_free_memory();
+
 // A write to a closed socket then fails instead of ending the process.
 void ignore_broken_pipes();
 
