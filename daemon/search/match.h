@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "search/query.h"
+
+// What a query means, by plain scanning. The index only spares most of this work.
+namespace tw::search {
+
+// Bytes from `begin` up to `end`.
+struct Span {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  auto operator<=>(const Span&) const = default;
+};
+
+struct Line {
+  std::int64_t number = 0;
+  std::string text;
+  std::vector<Span> marks;  // In order, and apart.
+};
+
+// What a query is tried on.
+struct Document {
+  std::string_view path;
+  std::string_view text;
+  std::string_view definitions;  // "NAME\tLINE\n" for each.
+};
+
+// For a word of a term and a token, both as they stand.
+bool word_matches(std::string_view word, std::string_view token, bool ignore_case);
+
+// Looks only at the part of the document that the term's field names.
+bool has_term(const Document& document, const Term& term);
+bool matches(const Document& document, const Query& query);
+
+struct MatchingLines {
+  std::int64_t count = 0;
+  std::vector<Line> lines;  // The first ones, without their leading white space.
+};
+
+// The lines that match any term that isn't negated.
+MatchingLines matching_lines(const Document& document, const Query& query, std::size_t limit);
+
+// At most about `max_bytes` of the line, around its first mark, with "..." for what is cut.
+Line clipped(Line line, std::size_t max_bytes);
+
+struct Piece {
+  std::string_view text;
+  bool marked = false;
+};
+
+// The whole line, cut at the ends of its marks.
+std::vector<Piece> pieces_of(const Line& line);
+
+}  // namespace tw::search
