@@ -24,7 +24,7 @@ trunkwatch_embed(http web "${PROJECT_SOURCE_DIR}/web" *.mustache *.css *.js *.sv
 trunkwatch_embed(http schemas "${PROJECT_SOURCE_DIR}/schemas" *.json)
 trunkwatch_layer(hub ROW 4)
 trunkwatch_layer(importer ROW 4 USES PkgConfig::re2)
-trunkwatch_layer(notify ROW 4)
+trunkwatch_layer(notify ROW 4 USES PkgConfig::re2)
 trunkwatch_layer(pipeline ROW 4 USES PkgConfig::re2)
 
 trunkwatch_layer(service ROW 5 USES Boost::headers)

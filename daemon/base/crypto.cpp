@@ -41,7 +41,8 @@ std::string hmac_sha256_hex(std::string_view key, std::string_view data) {
 
 std::string base64(std::string_view data) {
   std::string text((data.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), bytes_of(data), static_cast<int>(data.size()));
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), bytes_of(data),
+                  static_cast<int>(data.size()));
   return text;
 }
 

@@ -1,12 +1,60 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "config/table.h"
 
+// docs/alerts.md explains each key.
 namespace tw::config {
 
-struct Alerts {};
+enum class ChannelKind { Email, Slack, Discord, GoogleChat, Matrix, Irc, GitHub, Webhook };
+constexpr auto enum_names(ChannelKind) {
+  return std::to_array<std::string_view>(
+      {"email", "slack", "discord", "google-chat", "matrix", "irc", "github", "webhook"});
+}
 
-// Reads [[alert]] and [alerts] from the file's top level.
-inline Alerts read_alerts(Table& /*root*/) { return {}; }
+// One [[alert]] table.
+struct Channel {
+  ChannelKind kind = ChannelKind::Email;
+  std::string name;    // Unique. It is all that logs and pages may say of the channel.
+  std::string url;     // To be kept secret.
+  std::string user;    // For SMTP and SASL.
+  std::string secret;  // The password, token or signing key.
+  std::string target;  // Matrix's room, IRC's channel or GitHub's "owner/name".
+  std::filesystem::path ca_file;
+  Duration timeout = std::chrono::seconds(30);
+  std::int64_t max_per_hour = 30;
+  bool owners = false;  // Its readers run the bot.
+  bool builds = false;  // It hears of every build.
+
+  std::string from;
+  std::string from_name = "trunkwatch";
+  std::vector<std::string> to;
+  bool starttls = false;
+  bool authors = false;
+  std::vector<std::string> author_domains;  // In lower case.
+
+  std::string nick = "trunkwatch";
+  std::string channel_key;
+
+  // Its reader wants each message, with its data, and no summaries.
+  bool is_for_programs() const { return kind == ChannelKind::Webhook || kind == ChannelKind::GitHub; }
+};
+
+struct Alerts {
+  std::vector<Channel> channels;
+  Duration gather = std::chrono::seconds(5);
+  std::optional<Duration> remind;
+  Duration flake_summary = std::chrono::hours(24);
+  std::string heartbeat_url;  // To be kept secret; empty when unset.
+};
+
+// Reads [[alert]] and [alerts] from the file's top level. `repository` is the upstream's "owner/name".
+Alerts read_alerts(Table& root, const std::string& repository);
 
 }  // namespace tw::config

@@ -106,7 +106,7 @@ Config load(const std::filesystem::path& file, Secrets secrets) {
           .value_or(std::filesystem::absolute(file).parent_path().lexically_normal() / "state");
   config.source = read_source(root.table("source"));
   PortSettings port = read_port(root.table("port"), config.source);
-  if (root.has("port")) config.port = std::move(port);
+  if (root.has("port")) config.port = port;
   config.build = read_build(root.table("build"));
   config.prepare = read_prepare(root.tables("prepare"), config.build);
   config.tests = read_tests(root.tables("test"), config.build);
@@ -115,7 +115,7 @@ Config load(const std::filesystem::path& file, Secrets secrets) {
   config.digest_patterns = read_digest_patterns(root.table("digest"));
   config.web = read_web(root.table("web"));
   config.search = read_search(root.table("search"));
-  config.alerts = read_alerts(root);
+  config.alerts = read_alerts(root, port.repository);
   root.refuse_unknown_keys();
   config.secret_variables = std::move(document.secret_variables);
   return config;

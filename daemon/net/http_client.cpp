@@ -75,4 +75,12 @@ HttpResponse send(const HttpRequest& request, const std::stop_token& stop) {
   return response;
 }
 
+std::optional<std::string> connection_fault(const HttpRequest& request) {
+  Transfer transfer(request.url, request.timeout, request.ca_file, {});
+  curl_easy_setopt(transfer.handle(), CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(transfer.handle(), CURLOPT_CONNECT_ONLY, 1L);
+  const int code = transfer.perform();
+  return code == CURLE_OK ? std::nullopt : std::optional(transfer.describe(code));
+}
+
 }  // namespace tw::net

@@ -38,4 +38,7 @@ struct HttpResponse {
 // credentials elsewhere. Throws Error only for a header that holds a line break.
 HttpResponse send(const HttpRequest& request, const std::stop_token& stop = {});
 
+// Connects to the request's server, with TLS if need be, but sends nothing. Returns why that failed, if so.
+std::optional<std::string> connection_fault(const HttpRequest& request);
+
 }  // namespace tw::net

@@ -16,6 +16,10 @@ void* new_handle() {
   return handle;
 }
 
+int is_interrupted(const Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  return transfer->interruption() == CURLE_OK ? 0 : 1;
+}
+
 }  // namespace
 
 Transfer::Transfer(const std::string& url, Duration timeout, const std::filesystem::path& ca_file,
@@ -29,6 +33,10 @@ Transfer::Transfer(const std::string& url, Duration timeout, const std::filesyst
   curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
   // Without this, giving up waits for a name lookup that hangs.
   curl_easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);
+  // libcurl awaits the last replies of SMTP in a loop of its own, which only this callback can end.
+  curl_easy_setopt(easy_, CURLOPT_XFERINFOFUNCTION, is_interrupted);
+  curl_easy_setopt(easy_, CURLOPT_XFERINFODATA, this);
+  curl_easy_setopt(easy_, CURLOPT_NOPROGRESS, 0L);
   if (!ca_file.empty()) curl_easy_setopt(easy_, CURLOPT_CAINFO, ca_file.c_str());
 }
 
@@ -57,18 +65,22 @@ int Transfer::perform() {
   return CURLE_ABORTED_BY_CALLBACK;
 }
 
-int Transfer::wait(bool for_writing, Duration longest) {
-  const auto left = std::chrono::ceil<Duration>(deadline_ - std::chrono::steady_clock::now());
-  if (left <= Duration::zero()) return CURLE_OPERATION_TIMEDOUT;
+int Transfer::wait(bool for_writing) {
   curl_waitfd socket{.events = static_cast<short>(for_writing ? CURL_WAIT_POLLOUT : CURL_WAIT_POLLIN)};
   curl_easy_getinfo(easy_, CURLINFO_ACTIVESOCKET, &socket.fd);
   const std::stop_callback wake(stop_, [this] { curl_multi_wakeup(multi_); });
-  curl_multi_poll(multi_, &socket, 1, static_cast<int>(std::min(left, longest).count()), nullptr);
-  return stop_.stop_requested() ? CURLE_ABORTED_BY_CALLBACK : CURLE_OK;
+  curl_multi_poll(multi_, &socket, 1, 1000, nullptr);
+  return interruption();
+}
+
+int Transfer::interruption() const {
+  if (stop_.stop_requested()) return CURLE_ABORTED_BY_CALLBACK;
+  return std::chrono::steady_clock::now() < deadline_ ? CURLE_OK : CURLE_OPERATION_TIMEDOUT;
 }
 
 std::string Transfer::describe(int code) {
-  if (code == CURLE_ABORTED_BY_CALLBACK) return "trunkwatch was stopping";
+  if (stop_.stop_requested()) return "trunkwatch was stopping";
+  if (code == CURLE_ABORTED_BY_CALLBACK) code = CURLE_OPERATION_TIMEDOUT;
   std::string text = curl_easy_strerror(static_cast<CURLcode>(code));
   long system_error = 0;
   curl_easy_getinfo(easy_, CURLINFO_OS_ERRNO, &system_error);

@@ -29,9 +29,11 @@ class Transfer {
   // Returns a CURLcode. The connection stays open until this is destroyed.
   int perform();
 
-  // Waits until the open connection is readable or writable, or `longest` has passed. Returns a CURLcode,
-  // which tells of the deadline and the stop token.
-  int wait(bool for_writing, Duration longest);
+  // Waits until the open connection is readable or writable, at most a second. Returns interruption().
+  int wait(bool for_writing);
+
+  // A CURLcode that tells of the deadline and the stop token.
+  int interruption() const;
 
   // Not libcurl's detailed message, which names the host: a webhook's whole address is a secret.
   std::string describe(int code);

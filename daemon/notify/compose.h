@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/build.h"
+#include "model/builder.h"
+#include "notify/message.h"
+#include "store/outbox.h"
+
+// The wording of every message.
+namespace tw::notify {
+
+// Where a builder's pages and commits are. An address is empty when there is no such page.
+struct Site {
+  std::string public_url;
+  Builder builder;
+
+  std::string builder_url() const;
+  std::string build_url(std::optional<std::int64_t> number) const;
+  std::string incident_url(std::optional<std::int64_t> id) const;
+  Item commit_item(const Commit& commit) const;
+  Json build_json(const Build& build) const;
+};
+
+struct Story {
+  Site site;
+  Incident incident;
+  std::optional<Build> build;    // The one that fixed it, or else the last that showed it.
+  std::vector<Incident> others;  // The builder's other open incidents.
+  std::string withdrawn;         // The hash of a culprit that was just withdrawn.
+};
+
+Message incident_message(const Story& story, Topic topic, Role role);
+
+// For PortLeft, PublishRefused or Stuck events, all of one kind and builder.
+Message notice_message(const Site& site, std::span<const Event> events);
+
+Message build_message(const Site& site, const Build& build);
+Message flakes_message(const Site& site, std::span<const Incident> flakes);
+Message held_message(const Site& site, std::span<const store::Delivery> held);
+Message test_message(const Site& site);
+
+}  // namespace tw::notify

@@ -1,0 +1,106 @@
+// The messages that are not about one incident.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "notify/compose.h"
+
+namespace tw::notify {
+namespace {
+
+Message begin(const Site& site, Topic topic, std::string title, std::string lead) {
+  return {.topic = topic,
+          .builder = site.builder.name,
+          .title = std::move(title),
+          .lead = std::move(lead),
+          .links = {{.label = "Builder", .url = site.builder_url()}}};
+}
+
+void link_build(const Site& site, std::optional<std::int64_t> number, Message& message) {
+  if (!number) return;
+  message.links.insert(message.links.begin(),
+                       {.label = fmt::format("Build {}", *number), .url = site.build_url(number)});
+}
+
+Message begin_notice(const Site& site, EventKind kind) {
+  if (kind == EventKind::PortLeft) {
+    return begin(site, Topic::PortLeft, "Port left for you",
+                 "The bot could not carry a CMake change over to the GN files. The build's page has the "
+                 "files and, where there is one, a suggested patch.");
+  }
+  if (kind == EventKind::PublishRefused) {
+    return begin(site, Topic::PublishRefused, "Ports not published",
+                 "The bot could not publish its ports. It tries again after each green build, and won't "
+                 "repeat this message until that has worked.");
+  }
+  return begin(site, Topic::Stuck, "Stuck", site.builder.name + " is making no progress.");
+}
+
+}  // namespace
+
+Message notice_message(const Site& site, std::span<const Event> events) {
+  Message message = begin_notice(site, events.front().kind);
+  message.headline = events.front().text.substr(0, events.front().text.find('\n'));
+  std::vector<std::string> texts(events.size());
+  std::ranges::transform(events, texts.begin(), &Event::text);
+  const std::string all = join(texts, "\n");
+  if (all != one_line(message.headline, 200)) message.sections = {{.heading = "In full", .code = all}};
+  link_build(site, events.back().build_number, message);
+  return message;
+}
+
+Message build_message(const Site& site, const Build& build) {
+  const std::string_view result = build.flaky ? "passed but for a flake" : name_of(build.result);
+  Message message = begin(site, Topic::Build, fmt::format("Build {} {}", build.number, result),
+                          fmt::format("{} has finished build {}.", site.builder.name, build.number));
+  if (build.digest && !build.digest->causes.empty()) message.headline = build.digest->causes.front().headline;
+  message.data["build"] = site.build_json(build);
+  link_build(site, build.number, message);
+  return message;
+}
+
+Message flakes_message(const Site& site, std::span<const Incident> flakes) {
+  std::map<std::string, std::vector<const Incident*>> by_name;
+  for (const Incident& flake : flakes) {
+    for (const std::string& test : flake.cause.tests) by_name[test].push_back(&flake);
+    if (flake.cause.tests.empty()) by_name[flake.cause.headline].push_back(&flake);
+  }
+  std::vector<std::pair<std::string, std::vector<const Incident*>>> ranked(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second.size(); });
+
+  Message message = begin(site, Topic::Flakes, count_of(flakes.size(), "flake"),
+                          "These failed, and then passed with nothing changed. No author was told.");
+  message.headline = ranked.front().first;
+  if (ranked.size() > 1) message.headline += fmt::format(" and {} more", ranked.size() - 1);
+  Section& list = message.sections.emplace_back(Section{.heading = "Since the last summary"});
+  for (const auto& [name, incidents] : ranked) {
+    list.items.push_back({.label = count_of(incidents.size(), "time"),
+                          .url = site.incident_url(incidents.back()->id),
+                          .text = name,
+                          .note = incidents.back()->step});
+  }
+  return message;
+}
+
+Message held_message(const Site& site, std::span<const store::Delivery> held) {
+  Message message = begin(site, Topic::Held, count_of(held.size(), "alert") + " in one",
+                          "This channel has reached its limit of messages for one hour.");
+  message.links = {{.label = "Status", .url = site.public_url.empty() ? "" : site.public_url + "/"}};
+  Section& list = message.sections.emplace_back(Section{.heading = "Newest first"});
+  for (auto each = held.rbegin(); each != held.rend(); ++each) {
+    list.items.push_back({.label = each->incident_id ? fmt::format("Incident {}", *each->incident_id) : "",
+                          .url = site.incident_url(each->incident_id),
+                          .text = each->subject});
+  }
+  return message;
+}
+
+Message test_message(const Site& site) {
+  return begin(site, Topic::Test, "Test message",
+               "This channel works. Someone ran \"trunkwatch check --send\"; nothing is broken.");
+}
+
+}  // namespace tw::notify

@@ -1,0 +1,286 @@
+#include "notify/planner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/crypto.h"
+#include "base/text.h"
+#include "notify/channel.h"
+#include "notify/compose.h"
+#include "store/builders.h"
+#include "store/builds.h"
+#include "store/events.h"
+#include "store/incidents.h"
+
+namespace tw::notify {
+namespace {
+
+using store::Delivery;
+using store::DeliveryState;
+using store::EventCursor;
+
+constexpr std::int64_t kEventsAtOnce = 2000;
+constexpr auto kHistory = std::chrono::days(30);
+
+// A place that messages go to.
+struct Reader {
+  const config::Channel* channel;
+  std::string recipient;
+  Role role;
+
+  bool got(const Delivery& delivery) const {
+    return delivery.channel == channel->name && delivery.recipient == recipient &&
+           delivery.state != DeliveryState::Dropped && delivery.state != DeliveryState::Refused;
+  }
+};
+
+std::optional<Topic> last_told(const Reader& reader, const std::vector<Delivery>& history) {
+  std::optional<Topic> told;
+  for (const Delivery& each : history) {
+    if (reader.got(each) && each.topic != Topic::Reminder) told = each.topic;
+  }
+  return told;
+}
+
+class Planner {
+ public:
+  Planner(store::Store& store, const config::Config& config, Time time)
+      : store_(store), config_(config), time_(time) {
+    for (const config::Channel& channel : config.alerts.channels) {
+      for (const std::string& owner : channel.to) readers_.push_back({&channel, owner, Role::Owner});
+      if (channel.kind != config::ChannelKind::Email) readers_.push_back({&channel, "", role_of(channel)});
+    }
+  }
+
+  void plan_events(Duration gather) {
+    while (true) {
+      const std::vector<Event> seen = new_events();
+      if (seen.empty()) return;
+      // An event from the future tells of a clock that was set back.
+      const Time ripe = std::min(seen.back().time + gather, seen.front().time + 3 * gather);
+      if (seen.back().time <= now() && !is_due(ripe) && gather > Duration::zero()) return;
+
+      sql::Transaction transaction(store_);
+      const std::vector<Event> events = new_events();  // Those that belong to the incidents as they are now.
+      if (events.empty()) return;
+      tell_of(events);
+      store::set_event_cursor(store_, EventCursor::Planned, events.back().id);
+      if (unsummarised(1).empty()) store::set_event_cursor(store_, EventCursor::Summarised, events.back().id);
+      store::remove_deliveries_before(store_, time_ - kHistory);
+      transaction.commit();
+    }
+  }
+
+  void plan_reminders(Duration interval) {
+    for (const Builder& builder : store::list_builders(store_)) {
+      for (const Incident& incident : store::open_incidents(store_, builder.name)) {
+        const std::vector<Delivery> history = store::deliveries_of_incident(store_, incident.id);
+        std::vector<Reader> due;
+        for (const Reader& reader : readers_) {
+          const auto last = std::find_if(history.rbegin(), history.rend(),
+                                         [&](const Delivery& each) { return reader.got(each); });
+          if (last == history.rend() || !incident::wants_reminders(reader.role, incident)) continue;
+          // No reminders pile up behind a message that is still waiting.
+          if (is_due(last->finished_at.value_or(time_) + interval)) due.push_back(reader);
+        }
+        if (due.empty()) continue;
+        sql::Transaction transaction(store_);
+        tell_story(story_of(incident), Topic::Reminder, due);
+        transaction.commit();
+        is_due(time_ + interval);
+      }
+    }
+  }
+
+  void plan_flake_summary() {
+    const std::vector<Event> oldest = unsummarised(1);
+    if (oldest.empty() || !is_due(oldest.front().time + config_.alerts.flake_summary)) return;
+    sql::Transaction transaction(store_);
+    std::map<std::string, std::vector<Incident>> flakes;
+    for (const Event& event : unsummarised(kEventsAtOnce)) {
+      std::optional<Incident> flake = store::find_incident(store_, event.incident_id.value_or(0));
+      if (flake && !flake->muted) flakes[event.builder].push_back(std::move(*flake));
+      store::set_event_cursor(store_, EventCursor::Summarised, event.id);
+    }
+    for (const auto& [builder, incidents] : flakes) tell_owners(flakes_message(site_of(builder), incidents));
+    transaction.commit();
+  }
+
+  std::optional<Time> next() const { return next_; }
+
+ private:
+  // Notes a time that is yet to come as one to wake at.
+  bool is_due(Time due) {
+    if (due > time_) next_ = std::min(next_.value_or(due), due);
+    return due <= time_;
+  }
+
+  std::vector<Event> new_events() {
+    return store::events_after(store_, store::event_cursor(store_, EventCursor::Planned), kEventsAtOnce);
+  }
+
+  std::vector<Event> unsummarised(std::int64_t limit) {
+    return store::flakes_after(store_, store::event_cursor(store_, EventCursor::Summarised), limit);
+  }
+
+  void tell_of(const std::vector<Event>& events) {
+    std::map<std::int64_t, std::vector<Event>> by_incident;
+    std::map<std::pair<std::string, EventKind>, std::vector<Event>> notices;
+    std::map<std::pair<std::string, std::int64_t>, bool> builds;  // True for one that has just finished.
+    for (const Event& event : events) {
+      using enum EventKind;
+      if ((event.kind == BuildFinished || event.kind == Flake) && event.build_number) {
+        builds[{event.builder, *event.build_number}] |= event.kind == BuildFinished;
+      }
+      if (event.kind == PortLeft || event.kind == PublishRefused || event.kind == Stuck) {
+        notices[{event.builder, event.kind}].push_back(event);
+      } else if (event.incident_id) {
+        by_incident[*event.incident_id].push_back(event);
+      }
+    }
+    for (const auto& [key, is_new] : builds) tell_of_build(key.first, key.second, is_new);
+    for (const auto& [id, news] : by_incident)
+      tell_of_incident(store::find_incident(store_, id).value(), news);
+    for (const auto& [key, same] : notices) tell_owners(notice_message(site_of(key.first), same));
+  }
+
+  void tell_of_build(const std::string& builder, std::int64_t number, bool is_new) {
+    if (std::ranges::none_of(config_.alerts.channels, &config::Channel::builds)) return;
+    const std::optional<Build> build = store::find_build(store_, builder, number);
+    if (!build) return;
+    // A commit gets no mark for a fault of the machine, and loses a red one when that was a flake.
+    const bool is_mark = build->is_green() || (is_new && build->result == Result::Failed);
+    std::vector<Reader> readers;
+    for (const Reader& reader : readers_) {
+      if (reader.channel->builds && (reader.role == Role::Status ? is_mark : is_new))
+        readers.push_back(reader);
+    }
+    post(build_message(site_of(builder), *build), readers);
+  }
+
+  void tell_of_incident(const Incident& incident, const std::vector<Event>& events) {
+    Story story = story_of(incident);
+    std::set<EventKind> news;
+    for (const Event& event : events) {
+      news.insert(event.kind);
+      if (event.kind == EventKind::Withdrawn) story.withdrawn = event.text;
+    }
+    const std::vector<Delivery> history = store::deliveries_of_incident(store_, incident.id);
+    std::vector<Reader> readers = readers_;
+    if (const std::optional<Reader> author = author_of(incident, history)) readers.push_back(*author);
+    std::map<Topic, std::vector<Reader>> audiences;
+    for (const Reader& reader : readers) {
+      const std::optional<Topic> topic =
+          incident::topic_for(reader.role, incident, news, last_told(reader, history));
+      if (topic) audiences[*topic].push_back(reader);
+    }
+    for (const auto& [topic, audience] : audiences) tell_story(story, topic, audience);
+  }
+
+  // The author who has been written to, or else the culprit's, on the first channel that may.
+  std::optional<Reader> author_of(const Incident& incident, const std::vector<Delivery>& history) const {
+    const auto earlier = std::ranges::find(history, Role::Author, &Delivery::role);
+    if (earlier == history.end() && !incident.culprit) return std::nullopt;
+    const std::string& address = earlier != history.end() ? earlier->recipient : incident.culprit->email;
+    const auto is_author = [&](const Reader& owner) {
+      return to_lower(owner.recipient) == to_lower(address);
+    };
+    if (std::ranges::any_of(readers_, is_author)) return std::nullopt;
+    for (const config::Channel& channel : config_.alerts.channels) {
+      if (channel.authors && incident::may_write_to(address, channel.author_domains)) {
+        return Reader{&channel, address, Role::Author};
+      }
+    }
+    return std::nullopt;
+  }
+
+  Site site_of(const std::string& builder) {
+    return {config_.web.public_url, store::find_builder(store_, builder).value()};
+  }
+
+  Story story_of(const Incident& incident) {
+    Story story{.site = site_of(incident.builder),
+                .incident = incident,
+                .others = store::open_incidents(store_, incident.builder)};
+    std::erase_if(story.others, [&](const Incident& other) { return other.id == incident.id; });
+    if (const auto number = incident.fixed_build ? incident.fixed_build : incident.last_build) {
+      story.build = store::find_build(store_, incident.builder, *number);
+    }
+    return story;
+  }
+
+  void tell_story(const Story& story, Topic topic, const std::vector<Reader>& readers) {
+    std::map<Role, std::vector<Reader>> by_role;
+    for (const Reader& reader : readers) by_role[reader.role].push_back(reader);
+    for (const auto& [role, alike] : by_role)
+      post(incident_message(story, topic, role), alike, story.incident.id);
+  }
+
+  void tell_owners(const Message& message) {
+    std::vector<Reader> owners = readers_;
+    std::erase_if(owners, [](const Reader& reader) { return reader.role != Role::Owner; });
+    post(message, owners);
+  }
+
+  // All the readers of one channel get the very same message.
+  void post(const Message& draft, const std::vector<Reader>& readers,
+            std::optional<std::int64_t> incident_id = std::nullopt) {
+    std::map<const config::Channel*, Message> copies;
+    for (const Reader& reader : readers) {
+      const auto [copy, is_new] = copies.try_emplace(reader.channel);
+      if (is_new) copy->second = sealed(addressed(draft, reader), time_);
+      enqueue(store_,
+              {.channel = reader.channel->name,
+               .recipient = reader.recipient,
+               .role = reader.role,
+               .incident_id = incident_id},
+              copy->second);
+    }
+  }
+
+  static Message addressed(Message message, const Reader& reader) {
+    if (!reader.channel->is_for_programs()) message.data = nullptr;
+    if (reader.role == Role::Author) {
+      message.footer = "The trunkwatch build bot writes to an author only after confirming the culprit.";
+      if (!reader.channel->to.empty()) message.footer += " If it is wrong, a reply reaches its owners.";
+    } else if (!reader.recipient.empty()) {
+      message.footer = "You get this as an owner of this trunkwatch build bot.";
+    }
+    return message;
+  }
+
+  store::Store& store_;
+  const config::Config& config_;
+  Time time_;
+  std::vector<Reader> readers_;  // All but authors.
+  std::optional<Time> next_;
+};
+
+}  // namespace
+
+std::optional<Time> plan(store::Store& store, const config::Config& config, Duration gather, Time time) {
+  Planner planner(store, config, time);
+  planner.plan_events(gather);
+  if (config.alerts.remind) planner.plan_reminders(*config.alerts.remind);
+  planner.plan_flake_summary();
+  return planner.next();
+}
+
+Message sealed(Message message, Time time) {
+  message.id = message.thread = random_uuid();
+  message.time = time;
+  return cleaned(std::move(message));
+}
+
+void enqueue(store::Store& store, store::Delivery address, const Message& message) {
+  address.uuid = message.id;
+  address.topic = message.topic;
+  address.subject = message.subject();
+  address.created_at = message.time;
+  store::add_delivery(store, address, serialise(message));
+}
+
+}  // namespace tw::notify

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "incident/audience.h"
+#include "model/event.h"
+#include "store/store.h"
+
+namespace tw::store {
+
+enum class DeliveryState {
+  Waiting,
+  Sent,
+  Refused,  // For good.
+  Folded,   // Over the rate cap: it is a line of a summary instead.
+  Dropped,  // No longer worth sending; `detail` says why.
+};
+constexpr auto enum_names(DeliveryState) {
+  return std::to_array<std::string_view>({"waiting", "sent", "refused", "folded", "dropped"});
+}
+
+// One message to one recipient. No field holds a token or a channel's address, and only `recipient`
+// holds a mail address.
+struct Delivery {
+  std::int64_t id = 0;
+  std::string uuid;
+  std::string channel;    // Its name.
+  std::string recipient;  // Empty but for mail.
+  incident::Role role = incident::Role::Owner;
+  incident::Topic topic = incident::Topic::Opened;
+  std::optional<std::int64_t> incident_id;
+  std::string subject;
+  DeliveryState state = DeliveryState::Waiting;
+  std::string detail;  // Why the last try failed, with the remedy; empty when none has.
+  int attempts = 0;
+  Time created_at;
+  Time due_at;
+  Time not_before;  // The receiver's Retry-After.
+  std::optional<Time> finished_at;
+};
+
+// Oldest first.
+std::vector<Delivery> deliveries_of_incident(Store& store, std::int64_t incident_id);
+
+// For the status page: of each channel and recipient, the message that is being tried again, and the last
+// refusal unless a later message got through or it is 30 days old. Newest first, at most 20.
+std::vector<Delivery> delivery_problems(Store& store);
+
+std::int64_t count_waiting_deliveries(Store& store);
+
+// The rest is for notify/.
+
+void add_delivery(Store& store, Delivery& delivery, const std::string& content);
+// Saves state, detail, attempts and the times. A finished delivery gives up its content.
+void update_delivery(Store& store, const Delivery& delivery);
+std::string delivery_content(Store& store, std::int64_t id);
+
+// The oldest waiting message of each channel and recipient.
+std::vector<Delivery> first_in_line(Store& store);
+// Oldest first.
+std::vector<Delivery> waiting_deliveries(Store& store, const std::string& channel,
+                                         const std::string& recipient);
+std::vector<Delivery> sent_since(Store& store, const std::string& channel, Time time);
+
+// Makes all that waits due now, but for what a receiver has put off.
+void end_back_off(Store& store);
+// Forgets finished messages that belong to no incident.
+void remove_deliveries_before(Store& store, Time time);
+
+enum class EventCursor { Planned, Summarised };
+constexpr auto enum_names(EventCursor) { return std::to_array<std::string_view>({"planned", "summarised"}); }
+std::int64_t event_cursor(Store& store, EventCursor cursor);
+void set_event_cursor(Store& store, EventCursor cursor, std::int64_t event_id);
+
+// The Flake events after that one, oldest first.
+std::vector<Event> flakes_after(Store& store, std::int64_t event_id, std::int64_t limit);
+
+}  // namespace tw::store
