@@ -8,6 +8,9 @@
 namespace tw::search {
 namespace {
 
+constexpr std::size_t kPreviewLines = 5;
+constexpr std::size_t kPreviewBytes = 240;
+
 // The places where a term stands in a text, in order.
 class Occurrences {
  public:
@@ -146,6 +149,12 @@ MatchingLines matching_lines(const Document& document, const Query& query, std::
     found.lines.push_back(
         {number, std::string(text.substr(line.begin, line.end - line.begin)), merged(std::move(marks))});
   }
+  return found;
+}
+
+MatchingLines preview(const Document& document, const Query& query) {
+  MatchingLines found = matching_lines(document, query, kPreviewLines);
+  for (Line& line : found.lines) line = clipped(std::move(line), kPreviewBytes);
   return found;
 }
 

@@ -47,6 +47,9 @@ struct MatchingLines {
 // The lines that match any term that isn't negated.
 MatchingLines matching_lines(const Document& document, const Query& query, std::size_t limit);
 
+// The first few of those, clipped.
+MatchingLines preview(const Document& document, const Query& query);
+
 // At most about `max_bytes` of the line, around its first mark, with "..." for what is cut.
 Line clipped(Line line, std::size_t max_bytes);
 

@@ -12,8 +12,6 @@ namespace tw::search {
 namespace {
 
 constexpr std::size_t kAll = std::numeric_limits<std::size_t>::max();
-constexpr std::size_t kPreviewLines = 5;
-constexpr std::size_t kPreviewBytes = 240;
 // A phrase of common words has thousands of candidates. A page reads no more than this only to count them.
 constexpr std::size_t kFilesReadToCount = 500;
 
@@ -68,12 +66,6 @@ class Lookup {
 Answer leave_open(const Term& /*term*/) { return std::nullopt; }
 
 }  // namespace
-
-std::int64_t Paging::skipped() const {
-  if (page < 1 || page > 1'000'000) throw InputError("the page must be from 1 to 1000000");
-  if (size < 1 || size > kMaxSize) throw InputError(fmt::format("the limit must be from 1 to {}", kMaxSize));
-  return (page - 1) * size;
-}
 
 SourceSearch::SourceSearch(const git::Repository& repository, const std::filesystem::path& index_file,
                            const std::string& revision, Watcher watcher)
@@ -134,8 +126,7 @@ Results SourceSearch::page(const Query& query, const Paging& paging) {
     watcher_(kSearching, 0, 0);
     const std::string text = repository_.read_blob(file.object_id);
     const std::string defined = definitions_for(query, file);
-    results.files.push_back({matching_lines({file.path, text, defined}, query, kPreviewLines), file.path});
-    for (Line& line : results.files.back().lines) line = clipped(std::move(line), kPreviewBytes);
+    results.files.push_back({preview({file.path, text, defined}, query), file.path});
   }
   return results;
 }

@@ -10,20 +10,11 @@
 #include "search/definitions.h"
 #include "search/index.h"
 #include "search/match.h"
+#include "search/paging.h"
 #include "search/query.h"
 #include "search/watcher.h"
 
 namespace tw::search {
-
-struct Paging {
-  static constexpr std::int64_t kMaxSize = 1000;
-
-  std::int64_t page = 1;
-  std::int64_t size = 25;
-
-  // Throws InputError for a page or size out of range.
-  std::int64_t skipped() const;
-};
 
 struct FileResult : MatchingLines {
   std::string path;
@@ -37,8 +28,6 @@ struct Results {
   bool total_is_exact = true;  // Otherwise there are at least that many.
   std::vector<FileResult> files;
   std::vector<std::string> warnings;
-
-  bool has_next_page() const { return total > paging.page * paging.size; }
 };
 
 // Searches one revision of a repository, which it only reads. For one thread at a time.

@@ -1,0 +1,107 @@
+#include "store/failure_search.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "base/json.h"
+#include "store/incidents.h"
+
+namespace tw::store {
+namespace {
+
+constexpr std::int64_t kMaxPrecedents = 5;
+constexpr std::int64_t kMaxFixes = 5;
+
+// The wordings of one cause that passed the filter.
+struct Group {
+  std::string signature;
+  std::vector<std::int64_t> wordings;
+  std::pair<Time, std::int64_t> newest;  // When it was last seen, and in which wording.
+};
+
+Precedent with_fixes(Store& store, Incident incident) {
+  Precedent precedent{.incident = std::move(incident)};
+  const Incident& closed = precedent.incident;
+  // A flake or a fault of the machine ends with no commit's help.
+  if (closed.verdict == Verdict::Flaky || closed.verdict == Verdict::Machine) return precedent;
+  for (sql::Query row = store.query(
+           "SELECT sha, author, email, subject, committed_at, count(*) OVER () FROM builds JOIN commits "
+           "ON build_id = id WHERE builder = ? AND number > ? AND number <= ? "
+           "ORDER BY number DESC, position DESC LIMIT ?",
+           closed.builder, closed.last_build, closed.fixed_build, kMaxFixes);
+       row.next();) {
+    Commit& commit = precedent.fixes.emplace_back();
+    row.read(commit.sha, commit.author, commit.email, commit.subject, commit.time, precedent.fix_count);
+  }
+  std::ranges::reverse(precedent.fixes);
+  return precedent;
+}
+
+std::vector<Precedent> incidents_with(Store& store, const std::string& signature, std::int64_t before) {
+  std::vector<Precedent> precedents;
+  if (signature.empty()) return precedents;
+  for (sql::Query row =
+           store.query("SELECT id FROM incidents WHERE signature = ? AND id < ? ORDER BY id DESC LIMIT ?",
+                       signature, before, kMaxPrecedents);
+       row.next();) {
+    precedents.push_back(with_fixes(store, find_incident(store, row.get<std::int64_t>(0)).value()));
+  }
+  return precedents;
+}
+
+PastFailure describe(Store& store, const Group& group) {
+  PastFailure failure;
+  sql::Query wording =
+      store.query("SELECT kind, headline, text FROM wordings WHERE id = ?", group.newest.second);
+  if (wording.next()) wording.read(failure.kind, failure.headline, failure.text);
+  for (sql::Query row =
+           store.query("SELECT builder, number, started_at FROM builds WHERE id IN (SELECT build_id FROM "
+                       "wording_sightings "
+                       "WHERE wording_id IN (SELECT atom FROM json_each(?))) ORDER BY started_at, id",
+                       dump_json(group.wordings));
+       row.next();) {
+    row.read(failure.last.builder, failure.last.number, failure.last.time);
+    if (++failure.builds == 1) failure.first = failure.last;
+  }
+  failure.incidents = incidents_with(store, group.signature, std::numeric_limits<std::int64_t>::max());
+  return failure;
+}
+
+}  // namespace
+
+PastFailures find_failures(Store& store, const FailureFilter& filter, std::int64_t skip, std::int64_t limit) {
+  const sql::Transaction snapshot(store, sql::Transaction::Access::Read);
+  std::map<std::string, Group> by_signature;
+  for (sql::Query row = store.query("SELECT id, signature, files, text FROM wordings"); row.next();) {
+    if (!filter(row.get<std::string_view>(2), row.get<std::string_view>(3))) continue;
+    const auto wording = row.get<std::int64_t>(0);
+    const auto seen =
+        store.value<Time>("SELECT max(started_at) FROM wording_sightings WHERE wording_id = ?", wording);
+    Group& group = by_signature[row.get<std::string>(1)];
+    group.wordings.push_back(wording);
+    group.newest = std::max(group.newest, {seen.value(), wording});
+  }
+  std::vector<Group> groups;
+  for (auto& [signature, group] : by_signature) groups.emplace_back(std::move(group)).signature = signature;
+  std::ranges::sort(groups, std::greater(), &Group::newest);
+
+  PastFailures failures{.total = std::ssize(groups)};
+  for (std::int64_t place = skip; place < std::min(skip + limit, failures.total); ++place) {
+    failures.page.push_back(describe(store, groups[place]));
+  }
+  return failures;
+}
+
+std::vector<Precedent> find_precedents(Store& store, const Incident& incident) {
+  return incidents_with(store, incident.cause.signature, incident.id);
+}
+
+std::optional<std::string> newest_revision(Store& store, const std::string& builder) {
+  return store.value<std::string>(
+      "SELECT revision FROM builds WHERE builder = ? AND revision != '' AND trigger NOT IN (?, 'import') "
+      "ORDER BY number DESC LIMIT 1",
+      builder, kOldRevisionTrigger);
+}
+
+}  // namespace tw::store
