@@ -19,7 +19,8 @@ namespace {
 constexpr std::size_t kMostCauses = 1000;
 constexpr std::size_t kMostNamesOfCause = 1000;
 constexpr std::size_t kMostFiles = 20;
-constexpr std::size_t kListBytes = 6 << 20;
+constexpr std::size_t kFileNameBytes = 400;
+constexpr std::size_t kListBytes = 8 << 20;
 constexpr std::size_t kBytesBesideName = 64;
 constexpr std::size_t kCommandBytes = 2000;
 
@@ -33,8 +34,8 @@ std::string signature_of(CauseKind kind, std::string_view key) {
 
 void add_file(Cause& cause, std::string_view file) {
   std::string name = presentable(file);
-  if (!name.empty() && !name.starts_with('<') && cause.files.size() < kMostFiles &&
-      std::ranges::count(cause.files, name) == 0) {
+  if (!name.empty() && name.size() <= kFileNameBytes && !name.starts_with('<') &&
+      cause.files.size() < kMostFiles && std::ranges::count(cause.files, name) == 0) {
     cause.files.push_back(std::move(name));
   }
 }
@@ -119,7 +120,9 @@ Collector::Group& Collector::add(const Scene& scene, Finding finding) {
   } else {
     add_file(group.cause, finding.file);
   }
-  ++group.cause.count;
+  // A log may hold several runs of one test.
+  const std::vector<std::string>& known = scene.is_test ? group.cause.tests : group.open_edges;
+  if (std::ranges::count(known, scene.subject) == 0) ++group.cause.count;
   open_.insert(&group);
   return group;
 }

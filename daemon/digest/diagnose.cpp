@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
+#include "digest/mask.h"
+#include "digest/recognisers/recognisers.h"
 
 namespace tw::digest {
 namespace {
@@ -13,40 +16,75 @@ constexpr std::size_t kTailLines = 14;
 constexpr std::size_t kHeadLines = 8;
 
 // Killed from outside: by the kernel for want of memory, as a rule.
-bool was_killed(std::int64_t status) { return status == -9 || status == 137; }
+bool was_killed(const Scene& scene) { return scene.status == -9 || scene.status == 137; }
 
-// What an error is, where the tool's format doesn't say.
-CauseKind kind_of_work(const Scene& scene) {
-  static const Regex kObject(R"(\.(?:o|obj|pch|gch|pcm)$)");
-  static const Regex kBinary(R"(\.(?:a|so|lib|exe|dll|dylib)(?:\.\d+)*$)");
-  static const Regex kTestTarget(
-      R"(^(?:check|run|test)(?:[-_][^./]*)?$|/run-lit$|CMakeFiles/(?:check|test))");
-  if (scene.is_test || kTestTarget.matches(scene.subject)) return CauseKind::Test;
-  if (kObject.matches(scene.subject)) return CauseKind::Compile;
-  if (kBinary.matches(scene.subject)) return CauseKind::Link;
-  return scene.subject.empty() ? CauseKind::Other : CauseKind::Generator;
+std::string_view fatal_signal_name(std::int64_t status) {
+  static const std::map<std::int64_t, std::string_view> kNames{
+      {4, "SIGILL"}, {5, "SIGTRAP"}, {6, "SIGABRT"}, {7, "SIGBUS"}, {8, "SIGFPE"}, {11, "SIGSEGV"}};
+  if (status < -255 || status > 255) return {};
+  const auto name = kNames.find(status < 0 ? -status : status - 128);
+  return name == kNames.end() ? std::string_view() : name->second;
 }
 
-CauseKind settle_kind(const Finding& finding, const Section& section, const Scene& scene) {
-  if (finding.kind == CauseKind::Machine || finding.kind == CauseKind::Crash) return finding.kind;
-  if (finding.rank == Rank::User) return finding.kind;
-  if (scene.status && was_killed(*scene.status) && finding.rank > Rank::ToolError) return CauseKind::Machine;
+CauseKind settle_kind(const Finding& finding, const std::vector<Hit>& hits, const Scene& scene) {
+  if (finding.rank == Rank::User || finding.kind == CauseKind::Machine) return finding.kind;
+  if (was_killed(scene) && finding.rank > Rank::ToolError) return CauseKind::Machine;
+  if (finding.kind == CauseKind::Crash || finding.kind == CauseKind::Timeout) return finding.kind;
   const bool signalled =
-      std::ranges::any_of(section.hits(), [](const Hit& hit) { return hit.rule->rank == Rank::Signal; });
-  if (signalled || (scene.status && ended_by_signal(*scene.status) && !was_killed(*scene.status)))
-    return CauseKind::Crash;
+      std::ranges::any_of(hits, [](const Hit& hit) { return hit.rule->rank == Rank::Signal; });
+  if (signalled || (scene.status && ended_by_signal(*scene.status))) return CauseKind::Crash;
   return scene.is_test || finding.kind == CauseKind::Other ? kind_of_work(scene) : finding.kind;
 }
 
 // Errors that the test asked for can't be why it failed, if it then found them wrong.
 Rank rank_in(const Scene& scene, const Hit& hit) {
   const Rank rank = hit.rule->rank;
-  const bool is_message = rank == Rank::Fault || (rank >= Rank::SourceError && rank <= Rank::ToolError);
-  return scene.expects_errors && is_message ? Rank::Complaint : rank;
+  return scene.expects_errors && rank >= Rank::SourceError && rank <= Rank::ToolError ? Rank::Complaint
+                                                                                      : rank;
+}
+
+// The hits without the faults of the machine that are none.
+std::vector<Hit> credible_hits(Section& section, const Scene& scene) {
+  std::vector<Hit> hits;
+  for (const Hit& hit : section.hits()) {
+    const Evidence evidence{section.lines(), section.hits(), scene, *hit.rule, hit.index};
+    const Rule* rule = !hit.rule->blames_machine() || is_credible_fault(evidence) ? hit.rule : hit.otherwise;
+    if (rule != nullptr) hits.push_back({.rule = rule, .index = hit.index});
+  }
+  return hits;
+}
+
+// Source text or a test's input, which a tool shows above a caret.
+bool is_quoted(const Evidence& evidence) {
+  const std::string_view below = evidence.text(evidence.at + 1);
+  if (!is_caret_line(below)) return false;
+  const std::string_view above = evidence.text(evidence.at - 1);
+  return contains(above, ": note: ") || (below != "^" && evidence.rule.rank != Rank::SourceError);
+}
+
+// A program's last words, in no known format, if they say what is wrong rather than that something is.
+bool states_a_fault(std::string_view line) {
+  static const Regex kSentence(R"(^[^\s<>!+*-](?:.*[A-Za-z]{2}\b){4})");
+  static const Regex kFaultWord(
+      R"((?i)\b(?:not|no|cannot|can't|too|twice|missing|bad|wrong|must|differs?|mismatch|unknown|invalid|)"
+      R"(unsupported|unexpected|expected|duplicate|corrupt|stale|out of|refused|broken|failed to)\b)");
+  static const Regex kSaysLittle(
+      R"((?i)^Expected \d+ lines|\btests?\b|\bchecks?\b|No newline at end|^Files )");
+  return kSentence.matches(line) && kFaultWord.matches(line) && !kSaysLittle.matches(line);
+}
+
+std::string how_it_ended(const Scene& scene) {
+  const std::string_view who = scene.subject.empty() ? std::string_view("the command") : scene.subject;
+  if (!scene.status) return fmt::format("{} failed", who);
+  const std::string_view signal = fatal_signal_name(*scene.status);
+  if (!signal.empty()) return fmt::format("{} crashed with {} (exit status {})", who, signal, *scene.status);
+  if (!ended_by_signal(*scene.status))
+    return fmt::format("{} failed with exit status {}", who, *scene.status);
+  return fmt::format("{} crashed with exit status 0x{:08X}", who, static_cast<std::uint32_t>(*scene.status));
 }
 
 Finding from_the_end(const std::vector<KeptLine>& lines, const Scene& scene) {
-  Finding finding{.offset = scene.heading.offset};
+  Finding finding{.headline = how_it_ended(scene), .offset = scene.heading.offset};
   std::string_view last;
   std::size_t shown = 0;
   for (std::size_t index = lines.size(); index-- > 0 && shown < kTailLines;) {
@@ -58,11 +96,15 @@ Finding from_the_end(const std::vector<KeptLine>& lines, const Scene& scene) {
   for (std::size_t index = 0; !scene.subject.empty() && index < std::min(kHeadLines, lines.size()); ++index) {
     if (!trim(lines[index].text).empty()) finding.excerpt.add(index, lines[index].text);
   }
-  finding.headline = fmt::format("{} failed{}{}", scene.subject.empty() ? "the command" : scene.subject,
-                                 scene.status ? fmt::format(" with exit status {}", *scene.status) : "",
-                                 last.empty() ? " and printed nothing" : "");
-  if (!last.empty() && scene.subject.empty()) finding.headline += "; the log doesn't say why";
-  if (shown == 1 && !scene.subject.empty()) finding.headline += fmt::format(": {}", last);
+  const bool is_orderly = !scene.status || (*scene.status >= 0 && *scene.status < 128);
+  if (is_orderly && states_a_fault(last)) {
+    finding.headline = last;
+    finding.key = mask(last, scene.test_file);
+  } else if (shown == 1 && !last.starts_with('[')) {
+    finding.headline += fmt::format(": {}", last);
+  } else if (shown == 0 || scene.subject.empty()) {
+    finding.headline += shown == 0 ? ", with no output in the log" : "; the log doesn't say why";
+  }
   return finding;
 }
 
@@ -70,24 +112,21 @@ Finding from_the_end(const std::vector<KeptLine>& lines, const Scene& scene) {
 
 bool ended_by_signal(std::int64_t status) {
   constexpr std::int64_t kWindowsException = 0x80000000;
-  constexpr std::array kFatalSignals{4, 5, 6, 7, 8, 9, 10, 11};
-  const std::int64_t signal = status < 0 ? -status : status - 128;
-  return status >= kWindowsException || status < -255 || std::ranges::count(kFatalSignals, signal) > 0;
+  return status >= kWindowsException || status < -255 || !fatal_signal_name(status).empty();
 }
 
 std::optional<Finding> find_diagnostic(Section& section, const Scene& scene) {
-  const std::vector<KeptLine>& lines = section.lines();
-  std::vector<Hit> ranked = section.hits();
-  std::ranges::stable_sort(ranked, {}, [&](const Hit& hit) { return rank_in(scene, hit); });
+  const std::vector<Hit> hits = credible_hits(section, scene);
+  std::vector<Hit> ranked = hits;
+  // Of complaints in no tool's format, the last is the likeliest to have ended the program.
+  std::ranges::sort(ranked, {}, [&](const Hit& hit) {
+    const auto index = static_cast<std::ptrdiff_t>(hit.index);
+    return std::pair(rank_in(scene, hit), hit.rule->rank == Rank::Complaint ? -index : index);
+  });
   for (const Hit& hit : ranked) {
-    const Evidence evidence{lines, section.hits(), scene, *hit.rule, hit.index};
-    const bool is_quoted_source =
-        is_caret_line(evidence.text(hit.index + 1)) && evidence.text(hit.index + 1) != "^";
-    const bool is_quoted_input =
-        contains(evidence.text(hit.index - 1), ": note: ") && is_caret_line(evidence.text(hit.index + 1));
-    if ((is_quoted_source && hit.rule->rank != Rank::SourceError) || is_quoted_input) continue;
-    if (std::optional<Finding> finding = hit.rule->recognise(evidence)) {
-      finding->kind = settle_kind(*finding, section, scene);
+    const Evidence evidence{section.lines(), hits, scene, *hit.rule, hit.index};
+    if (std::optional<Finding> finding = is_quoted(evidence) ? std::nullopt : hit.rule->recognise(evidence)) {
+      finding->kind = settle_kind(*finding, hits, scene);
       return finding;
     }
   }
@@ -97,7 +136,7 @@ std::optional<Finding> find_diagnostic(Section& section, const Scene& scene) {
 Finding diagnose(Section& section, const Scene& scene) {
   std::optional<Finding> found = find_diagnostic(section, scene);
   Finding finding = found ? std::move(*found) : from_the_end(section.lines(), scene);
-  if (!found) finding.kind = settle_kind(finding, section, scene);
+  if (!found) finding.kind = settle_kind(finding, {}, scene);
   if (finding.kind == CauseKind::Machine && finding.rank > Rank::ToolError) {
     finding.key = "memory";
     finding.headline =

@@ -2,13 +2,14 @@
 
 #include "digest/line_splitter.h"
 #include "digest/log_reader.h"
+#include "model/build.h"
 
 namespace tw::digest {
 
 struct Digester::Stages {
   explicit Stages(Options given)
       : options(std::move(given)),
-        reader(options.patterns),
+        reader(options.patterns, options.step && options.step->starts_with(kTestStepPrefix)),
         splitter([this](const Line& line) { reader.read(line); }) {}
 
   Options options;

@@ -36,7 +36,13 @@ Finding Evidence::start() const {
 
 void Evidence::show(Finding& finding, std::size_t first, std::size_t end) const {
   for (std::size_t index = first; index != end; ++index) {
-    if (!trim(text(index)).empty()) finding.excerpt.add(index, text(index));
+    if (!trim(text(index)).empty() && !is_follow_on(text(index))) finding.excerpt.add(index, text(index));
+  }
+}
+
+void Evidence::show_before(Finding& finding, std::size_t count) const {
+  for (std::size_t back = 1; back <= count && !text(at - back).starts_with('['); ++back) {
+    show(finding, at - back, at - back + 1);
   }
 }
 

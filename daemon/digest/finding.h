@@ -7,21 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "digest/scene.h"
 #include "digest/section.h"
 #include "model/digest.h"
 
 namespace tw::digest {
-
-// What was being run when the output was printed.
-struct Scene {
-  std::string subject;  // The test or edge; empty for a step's own output.
-  bool is_test = false;
-  KeptLine heading;  // The line that reported the failure.
-  std::string command;
-  std::string test_file;
-  std::optional<std::int64_t> status;
-  bool expects_errors = false;  // The test ran a tool under `not`.
-};
 
 // Lines of a section, offered most needed first and shown in the log's order. What doesn't fit is left out.
 class Excerpt {
@@ -64,8 +54,10 @@ struct Evidence {
 
   // A finding with the rule's kind, and the line as its headline and excerpt.
   Finding start() const;
-  // Offers the lines from `first` up to `end`, but for blank ones.
+  // Offers the lines from `first` up to `end`, but for blank ones and those that only follow from others.
   void show(Finding& finding, std::size_t first, std::size_t end) const;
+  // Offers the lines above this one, back to the last of ninja's.
+  void show_before(Finding& finding, std::size_t count) const;
   // Offers the first line of each further diagnostic of this rank that says something new.
   void show_similar(Finding& finding) const;
   // `text` without what varies between runs and between tests.

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kWindowBytes = 128 << 10;
 constexpr std::size_t kMarkerBytes = 2 << 10;  // A marker this near the window's end may be incomplete.
+constexpr std::size_t kFewestLostBreaks = 3;   // With fewer, the only line of a log is just that.
 constexpr auto npos = std::string_view::npos;
 
 bool has_control_codes(std::string_view text) { return text.find('\x1b') != npos || text.find('\0') != npos; }
@@ -46,7 +47,7 @@ void LineSplitter::feed(std::string_view bytes) {
 
 void LineSplitter::finish() {
   if (!buffer_.empty()) end_line({}, false);
-  if (!first_) return;
+  if (!first_ || find_lost_breaks(first_->text).size() < kFewestLostBreaks) return release_first();
   buffer_ = std::move(first_->text);
   offset_ = first_->offset;
   first_.reset();

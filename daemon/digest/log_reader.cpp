@@ -23,8 +23,13 @@ bool ends_recipe(std::string_view text) {
 
 }  // namespace
 
-LogReader::LogReader(const std::vector<DigestPattern>& patterns)
-    : rules_(patterns), collector_(rules_), output_(rules_), earlier_(rules_) {
+LogReader::LogReader(const std::vector<DigestPattern>& patterns, bool is_test_step)
+    : is_test_step_(is_test_step),
+      rules_(patterns),
+      collector_(rules_),
+      output_(rules_),
+      earlier_(rules_),
+      tail_(rules_) {
   for (const auto make :
        {make_lit_runner, make_ctest_runner, make_gtest_runner, make_unittest_runner, make_pytest_runner}) {
     runners_.push_back(make(rules_, collector_));
@@ -56,16 +61,17 @@ void LogReader::read(const Line& line) {
     const bool taken = running_->read(line);
     if (!running_->is_running()) running_ = nullptr;
     if (!taken) output_.add(line);
+    if (running_ == nullptr || !taken) tail_.add_context(line);
     return;
   }
-  if (edge_ && std::exchange(edge_->awaits_command, false) && !line.text.starts_with(kStopped)) {
-    static const Regex kBuildTool(R"(\bninja(?:\.exe)?(?: |$)| --build )");
-    edge_->scene.command = shorten(line.text, 4 * kNameBytes);
-    edge_->runs_a_build = kBuildTool.matches(line.text);
-    return;
+  tail_.add_context(line);
+  const std::optional<Progress> progress = parse_progress(line.text);
+  if (edge_ && edge_->awaits_command) {
+    if (!progress && !line.text.starts_with(kStopped)) return read_command(line);
+    // ninja always names the command, so it was an edge that passed which printed that line.
+    if (progress && !last_progress_line_.empty()) edge_.reset();
   }
-  if (const std::optional<Progress> progress = parse_progress(line.text))
-    return read_progress(line, *progress);
+  if (progress) return read_progress(line, *progress);
   for (const auto& runner : runners_) {
     const bool taken = runner->read(line);
     if (runner->is_running()) running_ = runner.get();
@@ -100,7 +106,7 @@ void LogReader::give_up_on_runner(std::optional<std::int64_t> status) {
 
 void LogReader::read_outside_tests(const Line& line) {
   const std::string_view text = line.text;
-  if (text.starts_with(kFailed) && text.size() > kFailed.size()) {
+  if (text.starts_with(kFailed) && reports_an_edge(text)) {
     start_edge(line);
   } else if (text.starts_with(kStopped) || text.starts_with("ninja: error: rebuilding ")) {
     end_build();
@@ -135,6 +141,7 @@ void LogReader::read_progress(const Line& line, Progress progress) {
   // The status of one more edge may stand between its output and its FAILED line.
   earlier_.clear();
   if (std::exchange(in_console_edge_, progress.done == progress_.done)) std::swap(earlier_, output_);
+  has_console_edge_ = has_console_edge_ || in_console_edge_;
   progress_ = progress;
   last_progress_line_ = line.text.substr(0, kNameBytes);
   output_.clear();
@@ -142,10 +149,33 @@ void LogReader::read_progress(const Line& line, Progress progress) {
   if (!earlier_.has_output()) just_stopped_ = false;
 }
 
+// Scripts print "FAILED: " too: before a sentence, or where ninja would first have printed its progress.
+bool LogReader::reports_an_edge(std::string_view text) const {
+  static const Regex kSentence(
+      R"(^FAILED: (?:\[code=-?\d+\] )?(?:.* )?[^\s/\\.]+ (?:.* )?[^\s/\\.]+(?: |$))");
+  const bool has_seen_ninja = !last_progress_line_.empty();
+  if (edge_ && has_seen_ninja && !edge_->runs_a_build && !has_console_edge_) return false;
+  if (has_seen_ninja || text.starts_with("FAILED: [code=")) return true;
+  return !kSentence.matches(text) && (!is_test_step_ || !directory_.empty());
+}
+
+void LogReader::read_command(const Line& line) {
+  static const Regex kBuildTool(R"((?:^|[\s/\\"])ninja(?:\.exe)?(?:"| |$)| --build )");
+  static const Regex kDiagnostic(R"(^\S+: (?:fatal )?error[: ])");
+  edge_->awaits_command = false;
+  // Those who paste a log often cut the long command out.
+  if (kDiagnostic.matches(line.text)) return output_.add(line);
+  Scene& scene = edge_->scene;
+  scene.command = shorten(line.text, 4 * kNameBytes);
+  scene.runs_tests = kind_of_edge(scene.subject, scene.command) == CauseKind::Test;
+  edge_->runs_a_build = kBuildTool.matches(line.text);
+}
+
 void LogReader::start_edge(const Line& line) {
   static const Regex kOutputs(R"(^FAILED: (?:\[code=(-?\d+)\] )?(\S*))");
   const bool is_nested = edge_ && edge_->runs_a_build && output_.best_rank() > Rank::Traceback;
   if (is_nested) {
+    collector_.list_edge(edge_->scene.subject);
     if (outer_edges_.empty()) collector_.close();
     if (outer_edges_.size() < kDeepestNesting) outer_edges_.push_back(edge_->scene.subject);
     edge_.reset();
@@ -153,7 +183,7 @@ void LogReader::start_edge(const Line& line) {
   }
   end_edge();
   const Match outputs = kOutputs.find(line.text.substr(0, kNameBytes));
-  collector_.list_edge(outputs[2]);
+
   edge_ = FailedEdge{
       .scene = {.subject = std::string(outputs[2]),
                 .heading = {std::string(line.text.substr(0, kNameBytes)), line.offset},
@@ -169,6 +199,7 @@ void LogReader::start_edge(const Line& line) {
 void LogReader::end_edge() {
   if (!edge_) return;
   const FailedEdge edge = *std::exchange(edge_, std::nullopt);
+  collector_.list_edge(edge.scene.subject);
   const bool ran_tests = collector_.has_open_tests() && (!edge.may_be_outer || !output_.has_output());
   if (ran_tests || (edge.may_be_outer && !output_.has_output())) {
     collector_.close_within(edge.scene.subject);
@@ -190,8 +221,8 @@ void LogReader::end_build() {
 // What failed outside any edge and test. Beside other causes only a fault of the machine counts, and without
 // an exit code only a diagnostic in a tool's known format.
 void LogReader::explain_step(std::optional<int> exit_code) {
-  const Scene scene{.status = exit_code};
-  Finding finding = diagnose(output_, scene);
+  const Scene scene{.runs_tests = is_test_step_, .status = exit_code};
+  Finding finding = diagnose(output_.hits().empty() ? tail_ : output_, scene);
   const bool counts = !collector_.is_empty() ? finding.rank == Rank::Fault && finding.key == "disk"
                                              : exit_code || build_stopped_ || finding.rank <= Rank::Signal;
   if (counts) collector_.explain(scene, std::move(finding));

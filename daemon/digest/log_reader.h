@@ -14,7 +14,7 @@ namespace tw::digest {
 // Follows ninja's account of its edges, and gives each line to the test or edge that printed it.
 class LogReader {
  public:
-  explicit LogReader(const std::vector<DigestPattern>& patterns);
+  LogReader(const std::vector<DigestPattern>& patterns, bool is_test_step);
 
   void read(const Line& line);
   // An empty `build_dir` stands for the one that the log names.
@@ -37,11 +37,14 @@ class LogReader {
   void give_up_on_runner(std::optional<std::int64_t> status);
   void read_outside_tests(const Line& line);
   void read_progress(const Line& line, Progress progress);
+  bool reports_an_edge(std::string_view text) const;
   void start_edge(const Line& line);
+  void read_command(const Line& line);
   void end_edge();
   void end_build();
   void explain_step(std::optional<int> exit_code);
 
+  bool is_test_step_;
   Rules rules_;
   Collector collector_;
   std::vector<std::unique_ptr<Runner>> runners_;
@@ -51,11 +54,13 @@ class LogReader {
 
   Section output_;   // Since the last line of ninja's.
   Section earlier_;  // What may be the output of an edge in the console pool, which precedes its FAILED line.
+  Section tail_;     // The last lines, whoever printed them.
   std::optional<FailedEdge> edge_;
   std::vector<std::string> outer_edges_;  // Those that run the build that is being read.
   Progress progress_;
   std::string last_progress_line_;
   bool in_console_edge_ = false;
+  bool has_console_edge_ = false;
   bool build_stopped_ = false;
   bool just_stopped_ = false;
   std::string directory_;

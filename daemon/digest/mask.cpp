@@ -7,6 +7,8 @@ namespace tw::digest {
 
 std::string mask(std::string_view text, std::string_view test_file) {
   static const Regex kQuote(R"(\xE2\x80[\x98\x99]|`)");
+  // Only in an absolute path can a folder's name be trusted to go on after a space.
+  static const Regex kSpacedFolders(R"((^|[\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^\s'":]* \w[^\s'":/\\]*[/\\])+)");
   static const Regex kFolders(R"((?:\b[A-Za-z]:)?[^\s'"(<\[=:,]*[/\\])");
   // By name alone, since a checkout can itself lie in a temporary folder.
   static const Regex kTemporary(
@@ -14,8 +16,8 @@ std::string mask(std::string_view text, std::string_view test_file) {
   static const Regex kNumber(R"(-?\b(?:0[xX][[:xdigit:]]+|[0-9a-f]{12,}|t\d+|\d+(?:\.\d+)*[a-zA-Z]{0,3})\b)");
   static const Regex kSpaces(R"(\s+)");
 
-  std::string masked =
-      kTemporary.replace_all(kFolders.replace_all(kQuote.replace_all(trim(text), "'"), ""), "TEMP");
+  std::string masked = kSpacedFolders.replace_all(kQuote.replace_all(trim(text), "'"), "\\1");
+  masked = kTemporary.replace_all(kFolders.replace_all(masked, ""), "TEMP");
   if (contains(base_name(test_file), ".")) masked = replace_all(masked, base_name(test_file), "TEST");
   return kSpaces.replace_all(kNumber.replace_all(masked, "N"), " ");
 }

@@ -12,8 +12,8 @@
 namespace tw::digest {
 namespace {
 
-RE2::Options byte_options() {
-  RE2::Options options(RE2::Latin1);
+RE2::Options options_for(Encoding encoding) {
+  RE2::Options options(encoding == Encoding::Bytes ? RE2::Latin1 : RE2::DefaultOptions);
   options.set_log_errors(false);
   return options;
 }
@@ -26,7 +26,7 @@ RE2::Options byte_options() {
 }  // namespace
 
 Regex::Regex(std::string_view pattern)
-    : compiled_(std::make_shared<RE2>(std::string(pattern), byte_options())) {
+    : compiled_(std::make_shared<RE2>(std::string(pattern), options_for(Encoding::Bytes))) {
   if (!compiled_->ok()) refuse(pattern, compiled_->error());
 }
 
@@ -50,11 +50,12 @@ std::string Regex::replace_all(std::string_view text, const char* rewrite) const
 }
 
 struct RegexSet::Compiled {
-  RE2::Set set{byte_options(), RE2::UNANCHORED};
+  explicit Compiled(Encoding encoding) : set(options_for(encoding), RE2::UNANCHORED) {}
+  RE2::Set set;
 };
 
-RegexSet::RegexSet(const std::vector<std::string>& patterns) {
-  auto compiled = std::make_shared<Compiled>();
+RegexSet::RegexSet(const std::vector<std::string>& patterns, Encoding encoding) {
+  auto compiled = std::make_shared<Compiled>(encoding);
   for (const std::string& pattern : patterns) {
     std::string reason;
     if (compiled->set.Add(pattern, &reason) < 0) refuse(pattern, reason);
@@ -64,10 +65,11 @@ RegexSet::RegexSet(const std::vector<std::string>& patterns) {
   compiled_ = std::move(compiled);
 }
 
-std::optional<std::size_t> RegexSet::first_match(std::string_view text) const {
+std::vector<int> RegexSet::matching(std::string_view text) const {
   std::vector<int> found;
-  if (!compiled_->set.Match(text, &found)) return std::nullopt;
-  return std::ranges::min(found);
+  compiled_->set.Match(text, &found);
+  std::ranges::sort(found);
+  return found;
 }
 
 std::string escape_regex(std::string_view text) {

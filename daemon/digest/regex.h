@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
-#include <optional>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,13 +37,15 @@ class Regex {
   std::shared_ptr<const re2::RE2> compiled_;
 };
 
+enum class Encoding { Bytes, Utf8 };
+
 // Many patterns, tried in one pass over the text.
 class RegexSet {
  public:
-  explicit RegexSet(const std::vector<std::string>& patterns);
+  RegexSet(const std::vector<std::string>& patterns, Encoding encoding);
 
-  // The lowest index of a pattern that matches.
-  std::optional<std::size_t> first_match(std::string_view text) const;
+  // The indices of the patterns that match, in rising order.
+  std::vector<int> matching(std::string_view text) const;
 
  private:
   struct Compiled;

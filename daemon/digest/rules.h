@@ -43,21 +43,31 @@ struct Rule {
   Rank rank = Rank::None;
   CauseKind kind = CauseKind::Other;  // Other: it depends on what was being run.
   Recogniser recognise = nullptr;
-  std::string pattern;
-  std::string_view key;  // Where all that the rule matches is one cause.
+  std::vector<std::string> patterns;  // A line must match one of them.
+  std::string_view key;               // Where all that the rule matches is one cause.
+
+  bool blames_machine() const { return rank == Rank::Fault || rank == Rank::Environment; }
 };
 
-// The user's patterns, then the table of the tools' diagnostics.
+// What a line may be. Both are null for most lines.
+struct Reading {
+  const Rule* rule = nullptr;
+  const Rule* otherwise = nullptr;  // If it has the words of a machine's fault, but turns out to be none.
+};
+
+// The user's patterns, then the tools' diagnostics.
 class Rules {
  public:
   explicit Rules(const std::vector<DigestPattern>& patterns);
 
-  // The first rule that matches; null when there is none or its rank is None.
-  const Rule* match(std::string_view line) const;
+  Reading match(std::string_view line) const;
 
  private:
   std::vector<Rule> user_rules_;
   std::optional<RegexSet> user_set_;
 };
+
+// Whether the line only says that something before it has failed, as "collect2: error: ld returned 1" does.
+bool is_follow_on(std::string_view line);
 
 }  // namespace tw::digest

@@ -20,12 +20,12 @@ void Section::add(const Line& line) {
   const Line cut{line.text.substr(0, kLineBytes), line.offset};
   const bool blank = trim(cut.text).empty();
   has_output_ = has_output_ || !blank;
-  const Rule* rule = blank ? nullptr : rules_->match(cut.text);
+  const auto [rule, otherwise] = blank ? Reading() : rules_->match(cut.text);
   if (rule != nullptr && hits_of_rank_.at(static_cast<std::size_t>(rule->rank))++ < kHitsOfRank) {
     const bool ample = kept_bytes_ < kAmpleBytes;
     keep_recent(ample ? kRecentLines : kNearLines);
     lines_to_follow_ = ample ? kLinesAfterHit : kNearLines;
-    hits_.push_back({rule, lines_.size()});
+    hits_.push_back({rule, otherwise, lines_.size()});
     best_rank_ = std::min(best_rank_, rule->rank);
   }
   keep(cut);

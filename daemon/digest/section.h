@@ -11,7 +11,8 @@ namespace tw::digest {
 
 struct Hit {
   const Rule* rule = nullptr;
-  std::size_t index = 0;  // Of its line.
+  const Rule* otherwise = nullptr;  // See Reading.
+  std::size_t index = 0;            // Of its line.
 };
 
 // The output of one edge, test or command, in bounded memory: it keeps the lines around the first few

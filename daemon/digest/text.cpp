@@ -34,7 +34,10 @@ std::string title(const Cause& cause, std::size_t max_bytes) {
 std::string fit_excerpt(const Cause& cause, std::size_t room) {
   const std::string excerpt = clean(cause.excerpt);
   std::vector<std::string_view> lines = split_lines(excerpt);
-  if (!lines.empty() && lines.front() == cause.headline) lines.erase(lines.begin());
+  for (const std::string& said : {"FAILED: " + cause.pattern, "FAIL: " + cause.pattern, cause.headline}) {
+    const bool is_shown = said == cause.headline || said.size() <= room / 6;
+    if (is_shown && !lines.empty() && lines.front() == said) lines.erase(lines.begin());
+  }
   for (std::size_t width = kHeadlineBytes;; width = width * 3 / 4) {
     std::string text;
     bool complete = true;

@@ -17,17 +17,18 @@ constexpr std::string_view kWholeLines =
 
 // Markers that start a line. Each takes in the words at which a later one would break again.
 constexpr std::string_view kLineStarts =
-    R"(\[\d+/\d+\] |\[[=-]{10}\]|ninja: (?:error: )?|(?:# )?RUN: at line |# executed command: |# \|)"
+    R"(\[\d+/\d+\] |\[[=-]{10}\]|ninja: (?:error: )?|(?:# )?RUN: at line |# executed command: |# \|(?: \^[~-]*| [^\s#]\S*(?: (?:error|note):)?)?)"
     R"(|# (?:error|note): |# [.`]---|\+ (?:/|not |FileCheck )|FileCheck (?:error|command line): |Input file: )"
-    R"(|Testing(?: Time)?: |(?:In file i|I)ncluded from |\S+: In (?:function|instantiation|member) )"
-    R"(|(?:[^\s']+: +)*(?:(?:(?:fatal |runtime )?error|warning|note)(?: C\d+)?:|required from) |\S+ : (?:fatal )?error LNK)"
+    R"(|Testing(?: Time)?:|(?:In file i|I)ncluded from |\S+: In (?:function|instantiation|member) )"
+    R"(|(?:[^\s'\x99]+: +)*(?:(?:(?:fatal |runtime )?error|warning|note)(?: C\d+)?:|required from) |\S+ : (?:fatal )?error LNK)"
     R"(|\S+: undefined reference |\S*/ld(?:\.\w+)?: |>>> |\d+ +\| |\d+ (?:errors?|warnings?) generated)"
-    R"(|Assertion failed: |\S+: \S+:\d+: [^`]{1,200}: Assertion `|LLVM ERROR: |PLEASE submit |Exception Code: )"
+    R"(|Assertion failed: |\S+: \S+:\d+: [^`:]*(?:::[^`:]*)*: Assertion `|LLVM ERROR: |PLEASE submit |Exception Code: )"
     R"(|\d+\.\s+(?:Program arguments|Running pass|\S+:\d+:\d+: )|#\d+ 0x|==\d+==|SUMMARY: |Command '\[|File "|[\w.]+Error: )"
     R"(|CMake Error |ERROR at )";
 
-// Markers that end a line: a caret under source text, and a test's name in lit's closing list.
-constexpr std::string_view kLineEnds = R"(:: \S+|\^[~-]*)";
+// Markers that end a line: a test's name in lit's closing list, a caret under source text, FileCheck's words.
+constexpr std::string_view kLineEnds =
+    R"(:: \S+|(?:\| ~*)?\^[~-]*|string (?:not )?found in input|scanning from here|intended match here)";
 
 }  // namespace
 
@@ -44,7 +45,7 @@ std::vector<std::size_t> find_lost_breaks(std::string_view text) {
     const auto start = static_cast<std::size_t>(marker.data() - text.data());
     const std::size_t end = start + marker.size();
     const bool only_ends = kEnd.matches(marker);
-    if (!only_ends || marker.starts_with(" ^")) breaks.push_back(start);
+    if (!only_ends || marker.starts_with(" ^") || marker.starts_with(" |")) breaks.push_back(start);
     if (only_ends || kWhole.matches(marker)) breaks.push_back(end);
     from = end;
   }

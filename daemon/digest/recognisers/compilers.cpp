@@ -91,38 +91,14 @@ std::string error_key(const Evidence& evidence, const Diagnostic& error) {
   return stands_alone ? message : fmt::format("{}: {}", evidence.masked(error.file), message);
 }
 
-CauseKind kind_of_source(std::string_view file) {
+CauseKind kind_of_source(std::string_view file, const Scene& scene) {
   static const Regex kSource(
       R"((?i)\.(?:c|cc|cpp|cxx|cppm|cu|h|hh|hpp|hxx|inc|inl|ipp|tcc|def|m|mm|s|asm|f|f90)$|^[<{]|/include/)");
   if (file.ends_with(".td")) return CauseKind::Generator;
+  // Scripts read these tables too.
+  if (!scene.subject.empty() && (file.ends_with(".def") || file.ends_with(".inc"))) return CauseKind::Other;
   return kSource.matches(file) ? CauseKind::Compile : CauseKind::Other;
 }
-
-// The symbol, in any linker's words.
-std::string link_key(const Evidence& evidence) {
-  static const Regex kUndefined(
-      R"((?:undefined reference to|undefined (?:hidden |protected )?symbol:|undefined reference:|unresolved external symbol) )"
-      R"([`'"]?(.*?)(?:['"]|$| referenced in))");
-  static const Regex kDuplicate(
-      R"((?:multiple definition of|duplicate symbol:?) [`']?(.*?)(?:'|$| in:)|LNK2005: (.*) already defined)");
-  static const Regex kAppleSymbol(R"re(^ +"?(.*?)"?, referenced from)re");
-  static const Regex kLinker(R"(^\S+ ?: (?:error: )?)");
-  if (const Match match = kUndefined.find(evidence.line())) return fmt::format("undefined {}", match[1]);
-  if (const Match match = kDuplicate.find(evidence.line()))
-    return fmt::format("duplicate {}{}", match[1], match[2]);
-  if (const Match match = kAppleSymbol.find(evidence.text(evidence.at + 1)))
-    return fmt::format("undefined {}", match[1]);
-  return evidence.masked(kLinker.replace_all(evidence.line(), ""));
-}
-
-void show_link_details(const Evidence& evidence, Finding& finding, std::size_t at, std::size_t most) {
-  static const Regex kDetail(R"(^>>> |^\s+\S|(?:first defined|previous definition) here$)");
-  std::size_t end = at + 1;
-  while (end <= at + most && kDetail.matches(evidence.text(end))) ++end;
-  evidence.show(finding, at + 1, end);
-}
-
-}  // namespace
 
 std::optional<Finding> compiler_error(const Evidence& evidence) {
   std::optional<Diagnostic> error = parse_diagnostic(evidence.line());
@@ -140,7 +116,7 @@ std::optional<Finding> compiler_error(const Evidence& evidence) {
       break;
     }
   }
-  finding.kind = kind_of_source(error->file);
+  finding.kind = kind_of_source(error->file, evidence.scene);
   finding.key = error_key(evidence, *error);
   finding.file =
       error->file.substr(error->file.rfind(": ") == std::string_view::npos ? 0 : error->file.rfind(": ") + 2);
@@ -152,18 +128,14 @@ std::optional<Finding> compiler_error(const Evidence& evidence) {
   return finding;
 }
 
-std::optional<Finding> linker_error(const Evidence& evidence) {
-  constexpr std::size_t kDetailLines = 8;
-  Finding finding = evidence.start();
-  finding.key = link_key(evidence);
-  if (evidence.line().ends_with(':') && evidence.text(evidence.at + 1).starts_with(' ')) {
-    finding.headline += fmt::format(" {}", trim(evidence.text(evidence.at + 1)));
-  }
-  if (contains(evidence.text(evidence.at - 1), "n function "))
-    evidence.show(finding, evidence.at - 1, evidence.at);
-  show_link_details(evidence, finding, evidence.at, kDetailLines);
-  evidence.show_similar(finding);
-  return finding;
+}  // namespace
+
+std::vector<Rule> compiler_rules() {
+  return {{Rank::SourceError,
+           CauseKind::Other,
+           compiler_error,
+           {R"(^(?:[A-Za-z]:[^:]*|[^\s:][^:]*|)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\) ?): )"
+            R"((?:(?:fatal )?error(?: [A-Z]+\d+)?|Error|Fatal error|sorry, unimplemented): )"}}};
 }
 
 }  // namespace tw::digest

@@ -2,58 +2,11 @@
 
 #include "base/text.h"
 #include "digest/mask.h"
+#include "digest/recognisers/frames.h"
 #include "digest/recognisers/recognisers.h"
 
 namespace tw::digest {
 namespace {
-
-struct Frame {
-  std::size_t index = 0;
-  std::string text;      // Without addresses.
-  std::string function;  // Empty when the trace has no symbols.
-};
-
-// The sanitizers' and LLVM's "#1 0x2 f() file:3", LLVM's "1  module 0x2 f() + 3", and gcc's "0x2 f()".
-std::optional<Frame> parse_frame(const Evidence& evidence, std::size_t index) {
-  static const Regex kFormat(R"(^ *(?:#\d+ +(?:0x\w+ +)?(?:in )?|\d+ +\S+ +0x\w+ *|0x[0-9a-f]+ )(.*))");
-  static const Regex kNoise(R"( 0x[0-9a-f]{8,}| \(BuildId: \w+\)|\+0x\w+)");
-  static const Regex kFunction(
-      R"(^(?:\w+ )?([A-Za-z_](?:[\w:~.]|\(anonymous namespace\))*)(?:\(| [^\s(]*[.:/+]| \(|$))");
-  const Match match = kFormat.find(evidence.text(index));
-  if (!match || contains(match[0], " is located ")) return std::nullopt;
-  const std::string rest = without_template_arguments(replace_all(match[1], "(anonymous namespace)::", ""));
-  return Frame{index, kNoise.replace_all(match[0], ""), std::string(kFunction.find(rest)[1])};
-}
-
-// Signal handlers, the C library and the sanitizers' runtime stand on top of every trace.
-bool is_own_code(const Frame& frame) {
-  static const Regex kRuntime(
-      R"(^(?:_|llvm::sys::|std::|llvm::report_fatal|llvm::llvm_unreachable|llvm::CrashRecovery|CrashRecovery|testing::|operator|fuzzer::)|)"
-      R"(SignalHandler|^(?:raise|abort|gsignal|pthread_kill|HandleAbort|LLVMErrorHandler|crash_signal|fancy_abort|internal_error|call_init|)"
-      R"(start_thread|clone3?|free|[mc]alloc|realloc|mem(?:cpy|set|move|cmp)|str(?:n?cpy|len|n?cmp|dup|cat)|printf_common|v?f?printf)$)");
-  return !frame.function.empty() && !kRuntime.matches(frame.function) && !contains(frame.text, "libc.so");
-}
-
-// The top frames of the project's code in each trace below the evidence.
-std::vector<std::vector<Frame>> own_traces(const Evidence& evidence, std::size_t most_frames) {
-  std::vector<std::vector<Frame>> traces;
-  bool in_trace = false;
-  for (std::size_t index = evidence.at; index < evidence.lines.size(); ++index) {
-    const std::string_view text = evidence.text(index);
-    if (text.starts_with("SUMMARY: ")) break;
-    std::optional<Frame> frame = parse_frame(evidence, index);
-    if (frame && !in_trace) traces.emplace_back();
-    if (frame && is_own_code(*frame) && traces.back().size() < most_frames) traces.back().push_back(*frame);
-    in_trace = frame || (in_trace && text.starts_with('\t'));
-  }
-  return traces;
-}
-
-std::vector<Frame> top_frames(const Evidence& evidence) {
-  constexpr std::size_t kFrames = 3;
-  const auto traces = own_traces(evidence, kFrames);
-  return traces.empty() ? std::vector<Frame>() : traces.front();
-}
 
 // What LLVM's tools say they were doing, outermost first, and Windows' name for the fault.
 std::vector<std::size_t> activities(const Evidence& evidence) {
@@ -80,14 +33,13 @@ void show_crash(const Evidence& evidence, Finding& finding) {
   }
   for (const Frame& frame : top_frames(evidence)) finding.excerpt.add(frame.index, frame.text);
   if (!doing.empty()) evidence.show(finding, doing.front(), doing.front() + 1);
+  evidence.show_before(finding, 3);
 }
-
-}  // namespace
 
 std::optional<Finding> sanitizer_report(const Evidence& evidence) {
   static const Regex kFault(
       R"((\w+Sanitizer:? .*?)(?: on (?:unknown )?(?:address|0x)| \(pid=| \(pc |:? 0x|$))");
-  static const Regex kUndefined(R"(^(\S+?):\d+(?::\d+)?: runtime error: (.*))");
+  static const Regex kUndefined(R"(^(.+?):\d+(?::\d+)?: runtime error: (.*))");
   constexpr std::size_t kTraces = 3;
   Finding finding = evidence.start();
   const auto traces = own_traces(evidence, 3);
@@ -95,7 +47,11 @@ std::optional<Finding> sanitizer_report(const Evidence& evidence) {
     finding.key = evidence.masked(fmt::format("{} {}", undefined[1], undefined[2]));
   } else {
     const std::string_view fault = kFault.find(evidence.line())[1];
-    const std::string place = traces.empty() || traces[0].empty() ? "" : " in " + traces[0][0].function;
+    const auto top = [&](std::size_t trace) {
+      return trace < traces.size() && !traces[trace].empty() ? " in " + traces[trace][0].function : "";
+    };
+    // Either side of a race may be reported first.
+    const std::string place = contains(fault, "data race") ? std::max(top(0), top(1)) : top(0);
     finding.headline = std::string(fault) + place;
     finding.key = evidence.masked(fault) + place;
     evidence.show(finding, evidence.at + 1, evidence.at + 2);
@@ -117,8 +73,22 @@ std::optional<Finding> sanitizer_report(const Evidence& evidence) {
   return finding;
 }
 
+// All misuses of a container or a cast end in one assertion, so the caller tells them apart.
+std::string misusing_function(const Evidence& evidence, std::string_view file) {
+  static const Regex kLibrary(R"([/\\]ADT[/\\]|Casting\.h)");
+  static const Regex kAccessor(R"(^llvm::(?:cast|dyn_cast|isa|Cast|Small|ArrayRef|StringRef|Dense|ilist))");
+  constexpr std::size_t kFrames = 8;
+  if (!kLibrary.matches(file) && !names_system_file(file)) return {};
+  for (const std::vector<Frame>& trace : own_traces(evidence, kFrames)) {
+    for (const Frame& frame : trace) {
+      if (!kAccessor.matches(frame.function) && !kLibrary.matches(frame.text)) return frame.function;
+    }
+  }
+  return {};
+}
+
 std::optional<Finding> failed_assertion(const Evidence& evidence) {
-  static const Regex kGlibc(R"((\S+):(\d+): .*Assertion [`'](.*)' failed)");
+  static const Regex kGlibc(R"((?:^|: )([^:]+):(\d+): .*Assertion [`'](.*)' failed)");
   static const Regex kWindowsOrApple(R"(^Assertion failed: (.*?)(?:, function .*)?, file (.*), line (\d+))");
   static const Regex kLogPrefix(R"(^[^\]]*?([\w.]+)[:(]\d+\)?\] )");
   Finding finding = evidence.start();
@@ -142,13 +112,14 @@ std::optional<Finding> failed_assertion(const Evidence& evidence) {
     evidence.show(finding, evidence.at - 1, evidence.at);
   }
   finding.key = fmt::format("{} {}", base_name(finding.file), evidence.masked(condition));
+  finding.key += misusing_function(evidence, finding.file);
   show_crash(evidence, finding);
   return finding;
 }
 
 std::optional<Finding> fatal_message(const Evidence& evidence) {
   static const Regex kPrefix(R"(^.*(?:LLVM ERROR|error in backend|internal compiler error): )");
-  static const Regex kDetail(R"(^\s+\S|^In function: |^\(compiler file )");
+  static const Regex kDetail(R"(^\s+\S|^In function: |^\(compiler file |^- \w)");
   static const Regex kOperands(
       R"((Cannot select: )(?:\w+: )?[\w,]+ = ([\w:]+).*|( in function:?|\(in function:) .*)");
   constexpr std::size_t kDetailLines = 4;
@@ -162,13 +133,30 @@ std::optional<Finding> fatal_message(const Evidence& evidence) {
   if (const std::string_view what = trim(evidence.text(evidence.at + 1)); what.starts_with("what():")) {
     finding.headline += what.substr(what.find(':'));
     message += what;
-    if (contains(what, "std::bad_alloc")) finding.kind = CauseKind::Machine;
+    if (contains(what, "std::bad_alloc") && !evidence.scene.runs_tests) finding.kind = CauseKind::Machine;
   }
   finding.key = evidence.masked(message);
   show_crash(evidence, finding);
   // Without a stack dump, LLVM's tools end in order: it is an error like any other.
   if (evidence.line().starts_with("LLVM ERROR") && activities(evidence).empty())
     finding.kind = CauseKind::Other;
+  return finding;
+}
+
+// LLVM's verifier prints its finding and the instructions, and only then that the module is broken.
+std::optional<Finding> broken_module(const Evidence& evidence) {
+  constexpr std::size_t kReach = 8;
+  Finding finding = evidence.start();
+  finding.key = "broken module";
+  for (std::size_t index = evidence.at - std::min(evidence.at, kReach); index < evidence.at; ++index) {
+    if (!evidence.text(index).ends_with('!') || evidence.text(index).starts_with(' ')) continue;
+    finding.headline = evidence.text(index);
+    finding.key = evidence.masked(finding.headline);
+    break;
+  }
+  evidence.show_before(finding, kReach);
+  show_crash(evidence, finding);
+  if (activities(evidence).empty()) finding.kind = CauseKind::Other;
   return finding;
 }
 
@@ -205,8 +193,49 @@ std::optional<Finding> fatal_signal(const Evidence& evidence) {
   Finding finding = evidence.start();
   if (!evidence.scene.subject.empty())
     finding.headline = fmt::format("{}: {}", evidence.scene.subject, evidence.line());
-  evidence.show(finding, evidence.at - kLinesBefore, evidence.at);
+  evidence.show_before(finding, kLinesBefore);
   return finding;
+}
+
+}  // namespace
+
+std::vector<Rule> crash_rules() {
+  using enum CauseKind;
+  return {
+      {Rank::Sanitizer,
+       Crash,
+       sanitizer_report,
+       {R"(^(?:==\d+== ?)?(?:ERROR|WARNING|FATAL): \w+Sanitizer:? |^(?:\S+|\S.*:\d+): runtime error: )"}},
+      {Rank::Assertion,
+       Crash,
+       failed_assertion,
+       {R"(^\S.*: Assertion [`'].*' failed\.|^Assertion failed: .*(?:file .*, line \d+|\(.*: \d+\)))",
+        R"(^UNREACHABLE executed|^\S+:\d+: (?:libc\+\+ Hardening )?assertion .* failed: )",
+        R"(^(?:\[[^\]]*FATAL[^\]]*\]|F\d{4} [^\]]*\]) )"}},
+      {Rank::Fatal,
+       Crash,
+       broken_module,
+       {R"(: (?:input module is broken!|Broken (?:module|function) found))"}},
+      {Rank::Fatal,
+       Crash,
+       fatal_message,
+       {R"(^LLVM ERROR: |fatal error: error in backend: |^\*\*\* Bad machine code: )",
+        R"(: internal compiler error: |error C1001:|^Fatal Python error: |^thread '.*' .*panicked at)",
+        R"(^terminate called |^libc\+\+abi(?:\.dylib)?: terminating|^pure virtual method called)",
+        R"(^(?:free|malloc|realloc|munmap_chunk)\(\): |^double free or corruption|^corrupted (?:size|double))",
+        R"(^\*\*\* .* detected \*\*\*)"}},
+      {Rank::StackDump,
+       Crash,
+       stack_dump,
+       {R"(^Stack dump(?::| without symbol)|^Exception Code: 0x|^ *#0 0x\w+ .*PrintStackTrace)"}},
+      {Rank::Signal,
+       Crash,
+       fatal_signal,
+       {R"(^(?:.*: line \d+: +\d+ )?(?:Segmentation fault|Aborted|Abort trap|Illegal instruction|Bus error|)"
+        R"(Floating point exception|Trace/\w+ trap)(?:$|: \d| +\(core|  ))",
+        R"(died with <Signals\.|unable to execute command: [A-Z]|command failed due to signal)",
+        R"(terminated with signal \d|SEH exception with code)"}},
+  };
 }
 
 }  // namespace tw::digest

@@ -1,40 +1,27 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "digest/finding.h"
 
-// One function for each format of diagnostic. rules.cpp says at which lines each is called.
+// Each file of this folder holds the rows of the table for some tools, and the functions that those rows
+// name.
 namespace tw::digest {
 
-// compilers.cpp
-std::optional<Finding> compiler_error(const Evidence& evidence);
-std::optional<Finding> linker_error(const Evidence& evidence);
+std::vector<Rule> machine_rules();
+std::vector<Rule> crash_rules();
+std::vector<Rule> test_rules();
+std::vector<Rule> linker_rules();
+std::vector<Rule> configure_rules();
+std::vector<Rule> python_rules();
+std::vector<Rule> compiler_rules();
+std::vector<Rule> message_rules();
 
-// crashes.cpp
-std::optional<Finding> sanitizer_report(const Evidence& evidence);
-std::optional<Finding> failed_assertion(const Evidence& evidence);
-std::optional<Finding> fatal_message(const Evidence& evidence);
-std::optional<Finding> stack_dump(const Evidence& evidence);
-std::optional<Finding> fatal_signal(const Evidence& evidence);
-
-// machine.cpp
-std::optional<Finding> machine_fault(const Evidence& evidence);
-std::optional<Finding> missing_tool(const Evidence& evidence);
-
-// tests.cpp
-std::optional<Finding> gtest_failure(const Evidence& evidence);
-std::optional<Finding> pytest_failure(const Evidence& evidence);
-std::optional<Finding> verify_failure(const Evidence& evidence);
-std::optional<Finding> filecheck_mismatch(const Evidence& evidence);
-
-// tools.cpp
-std::optional<Finding> cmake_error(const Evidence& evidence);
-std::optional<Finding> gn_error(const Evidence& evidence);
-std::optional<Finding> python_traceback(const Evidence& evidence);
+// For a row whose line says it all: the line, masked, is the key, and those around it are the excerpt.
 std::optional<Finding> tool_error(const Evidence& evidence);
-std::optional<Finding> complaint(const Evidence& evidence);
-// A complaint that says nothing of its cause, and so is keyed by its test or edge.
-std::optional<Finding> own_complaint(const Evidence& evidence);
+
+// Whether a line with the words of a machine's fault reports one, rather than quoting or expecting it.
+bool is_credible_fault(const Evidence& evidence);
 
 }  // namespace tw::digest

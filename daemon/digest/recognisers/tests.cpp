@@ -8,7 +8,7 @@ namespace tw::digest {
 namespace {
 
 void locate(Finding& finding, std::string_view text) {
-  static const Regex kPlace(R"(^(\S+?)[:(](\d+))");
+  static const Regex kPlace(R"(^(.+?)[:(](\d+)(?:[:),]|$))");
   const Match place = kPlace.find(text);
   finding.file = place[1];
   finding.line = parse_integer(place[2]).value_or(0);
@@ -31,10 +31,9 @@ std::string gtest_key(const Evidence& evidence, const std::vector<std::string_vi
   return key;
 }
 
-}  // namespace
-
 std::optional<Finding> gtest_failure(const Evidence& evidence) {
-  static const Regex kEnd(R"(: Failure$|^\S+:\d+$|^unknown file$|\): error: |^Stack trace:)");
+  static const Regex kEnd(
+      R"(: Failure$|^\S+:\d+$|^unknown file$|\): error: |^Stack trace:|^\[(?:[=-]{10}| +[FPSR][A-Z]+ +| +OK )\])");
   static const Regex kSpaces(R"(\s+)");
   constexpr std::size_t kMessageLines = 16;
   constexpr std::size_t kHeadlineLines = 5;
@@ -58,8 +57,11 @@ std::optional<Finding> gtest_failure(const Evidence& evidence) {
   }
   evidence.show(finding, evidence.at + 1, end);
   for (const Hit& hit : evidence.hits) {
-    if (hit.rule == &evidence.rule && hit.index > evidence.at)
-      evidence.show(finding, hit.index, hit.index + 4);
+    if (hit.rule == &evidence.rule && hit.index > evidence.at) {
+      std::size_t last = hit.index + 1;
+      while (last <= hit.index + kHeadlineLines && !kEnd.matches(evidence.text(last))) ++last;
+      evidence.show(finding, hit.index, last);
+    }
   }
   return finding;
 }
@@ -84,8 +86,8 @@ std::optional<Finding> pytest_failure(const Evidence& evidence) {
   const std::size_t place = kPlace.matches(evidence.text(end + 1)) ? end + 1 : source - 1;
 
   Finding finding = Evidence{evidence.lines, evidence.hits, evidence.scene, evidence.rule, exception}.start();
-  finding.kind = CauseKind::Test;
   finding.headline = trim(evidence.text(exception).substr(1));
+  finding.kind = finding.headline.starts_with("Failed: Timeout") ? CauseKind::Timeout : CauseKind::Test;
   evidence.show(finding, source, source + 1);
   if (kPlace.matches(evidence.text(place))) {
     locate(finding, evidence.text(place));
@@ -98,6 +100,7 @@ std::optional<Finding> pytest_failure(const Evidence& evidence) {
   finding.key = statement.starts_with("assert ") && contains(to_lower(finding.headline), "assert")
                     ? fmt::format("{} {}", base_name(finding.file), statement)
                     : evidence.masked(finding.headline);
+  if (finding.kind == CauseKind::Timeout) finding.key.clear();
   if (!finding.file.empty())
     finding.headline = fmt::format("{}:{}: {}", finding.file, finding.line, finding.headline);
   return finding;
@@ -139,6 +142,29 @@ std::optional<Finding> filecheck_mismatch(const Evidence& evidence) {
   while (end < evidence.at + kReach && !kEnd.matches(evidence.text(end))) ++end;
   evidence.show(finding, evidence.at + 1, end);
   return finding;
+}
+
+}  // namespace
+
+std::vector<Rule> test_rules() {
+  using enum CauseKind;
+  return {
+      {Rank::TestCheck,
+       Test,
+       gtest_failure,
+       {R"(^(?:\S.*:\d+|unknown file): Failure$)",
+        R"(^(?:\S.*\(\d+\)|unknown file): error: (?:Expected(?: equality|: )|Value of: |Death test|C\+\+ exception|Failed$))"}},
+      {Rank::TestCheck, Test, pytest_failure, {R"(^E(?:   | +\w+Error| assert ))"}},
+      {Rank::TestCheck,
+       Test,
+       verify_failure,
+       {R"(^error: '[\w-]+' diagnostics (?:expected but not seen|seen but not expected))"}},
+      {Rank::Mismatch,
+       Test,
+       filecheck_mismatch,
+       {R"(:\d+:\d+: error: (?:\S+: )?(?:expected string not found|excluded string found|string occurred|)"
+        R"(is (?:not )?on the (?:same line|line after)|undefined variable|found non-empty check))"}},
+  };
 }
 
 }  // namespace tw::digest

@@ -146,6 +146,7 @@ class LitRunner : public Runner {
     Finding finding = script_.finish(*scene_);
     if (code_ == "TIMEOUT")
       blame_time_limit(finding, *scene_, script_.time_limit().empty() ? "" : ": " + script_.time_limit());
+    if (code_ == "UNRESOLVED" && finding.rank == Rank::None) finding.key.clear();
     if (code_ == "XPASS") {
       finding = {.kind = CauseKind::Test,
                  .headline = scene_->subject + " passed, but is marked XFAIL",

@@ -105,8 +105,9 @@ bool LitScript::read_shell(const Line& line) {
     end_command(text.substr(text.rfind(' ') + 1));
     return true;
   }
-  // bash echoes each command of a RUN line before any of them prints.
-  if (text.starts_with("+ ") && !current_.has_output() && state_.command.empty()) {
+  // bash echoes the commands of a RUN line, the first of them before any prints.
+  if (text.starts_with("+ ") && (!current_.has_output() || state_.echoes) && state_.command.empty()) {
+    state_.echoes = true;
     if (runs_not(text) && !runs_not(state_.run_line)) state_.run_line = text.substr(2);
     return true;
   }
@@ -118,16 +119,24 @@ bool LitScript::read_shell(const Line& line) {
 void LitScript::read_output(const Line& line) {
   if (!state_.in_input_dump) {
     state_.in_input_dump = line.text == "<<<<<<";
-    if (!state_.in_input_dump) current_.add(line);
+    if (!state_.in_input_dump) return current_.add(line);
+    if (!state_.needs_input) state_.needs_input = !has_own_diagnostic();
     return;
   }
   state_.in_input_dump = line.text != ">>>>>>";
-  if (std::min(current_.best_rank(), failed_.best_rank()) < Rank::Mismatch) return;
+  if (!*state_.needs_input) return;
   const std::string_view text = trim(line.text);
   const std::size_t colon = text.find_first_not_of("0123456789");
   if (colon > 0 && colon != std::string_view::npos && text[colon] == ':') {
     checked_input_.add({text.substr(std::min(colon + 2, text.size())), line.offset});
   }
+}
+
+bool LitScript::has_own_diagnostic() {
+  Section& output = state_.has_failed_command ? failed_ : current_;
+  if (output.best_rank() >= Rank::Mismatch) return false;
+  const std::optional<Finding> finding = find_diagnostic(output, {.is_test = true, .runs_tests = true});
+  return finding && finding->rank < Rank::Mismatch;
 }
 
 void LitScript::start_run_line(std::string_view command) {
@@ -156,7 +165,8 @@ Finding LitScript::finish(Scene& scene) {
   scene.status = state_.status;
   scene.expects_errors = runs_not(state_.run_line);
   Section& output = state_.has_failed_command ? failed_ : current_;
-  const bool tells_nothing = output.best_rank() == Rank::None && standard_output_.has_output() &&
+  const bool tells_nothing = output.best_rank() == Rank::None && !scene.expects_errors &&
+                             standard_output_.has_output() &&
                              (!output.has_output() || standard_output_.best_rank() != Rank::None);
   Finding finding = diagnose(tells_nothing ? standard_output_ : output, scene);
   // After "tool 2>&1 | FileCheck", the tool's last words are only in FileCheck's input.

@@ -26,6 +26,7 @@ class LitScript {
   bool read_shell(const Line& line);
   void read_python_bytes(const Line& line);
   void read_output(const Line& line);
+  bool has_own_diagnostic();
   void start_run_line(std::string_view command);
   void end_command(std::string_view status);
 
@@ -43,6 +44,9 @@ class LitScript {
     bool awaits_run_line = false;
     bool in_script = false;
     bool in_input_dump = false;
+    bool echoes = false;
+    // Nothing but FileCheck has complained, so its input may hold the cause. Settled where that input starts.
+    std::optional<bool> needs_input;
   } state_;
   std::string time_limit_;
 };

@@ -48,11 +48,6 @@ std::unique_ptr<Runner> make_ctest_runner(const Rules& rules, TestSink& sink);
 std::unique_ptr<Runner> make_pytest_runner(const Rules& rules, TestSink& sink);
 std::unique_ptr<Runner> make_unittest_runner(const Rules& rules, TestSink& sink);
 
-inline Scene test_scene(std::string_view name, const Line& heading) {
-  return {
-      .subject = std::string(name), .is_test = true, .heading = {std::string(heading.text), heading.offset}};
-}
-
 // A test that reached its time limit is a cause of its own, whatever it had printed.
 inline void blame_time_limit(Finding& finding, const Scene& scene, std::string_view detail) {
   finding.kind = CauseKind::Timeout;

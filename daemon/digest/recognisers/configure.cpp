@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "digest/recognisers/recognisers.h"
+
+namespace tw::digest {
+namespace {
+
+constexpr std::size_t kTailLines = 8;
+
+// Offers a block's first lines and its last, then the middle.
+void show_block(const Evidence& evidence, Finding& finding, std::size_t first, std::size_t end) {
+  evidence.show(finding, first, std::min(end, first + kTailLines));
+  evidence.show(finding, std::max(first, end - std::min(end, kTailLines)), end);
+  evidence.show(finding, first, end);
+}
+
+std::optional<Finding> cmake_error(const Evidence& evidence) {
+  static const Regex kPlace(R"(^CMake Error (?:at|in) (.*?)(?::(\d+))?(?: \(\w+\))?:$)");
+  static const Regex kTarget(R"([Tt]arget "[^"]*")");
+  static const Regex kMissingTool(
+      R"(is not a full path (?:to an existing compiler|and was not found)|No CMAKE_\w+_COMPILER could be found|)"
+      R"(unable to find a build program|Could not find compiler set in)");
+  constexpr std::size_t kTellingLines = 3;
+  Finding finding = evidence.start();
+  const Match place = kPlace.find(evidence.line());
+  finding.file = place[1];
+  finding.line = parse_integer(place[2]).value_or(0);
+  std::string whole(evidence.line());
+  std::size_t told = 0;
+  std::size_t end = evidence.at + 1;
+  for (; end < evidence.lines.size(); ++end) {
+    const std::string_view text = evidence.text(end);
+    if (text.empty()) continue;
+    if (!text.starts_with(' ') && !text.starts_with("Call Stack")) break;
+    whole += fmt::format(" {}", trim(text));
+    if (text.starts_with("Call Stack")) told = kTellingLines;
+    if (told++ < kTellingLines) finding.headline = whole;
+  }
+  finding.key = evidence.masked(kTarget.replace_all(finding.headline, "target"));
+  if (kMissingTool.matches(whole)) finding.kind = CauseKind::Machine;
+  show_block(evidence, finding, evidence.at + 1, end);
+  for (const Hit& hit : evidence.hits) {
+    const bool follows_from_it = contains(evidence.text(hit.index + 1), "No SOURCES given");
+    if (hit.rule == &evidence.rule && hit.index >= end && !follows_from_it)
+      evidence.show(finding, hit.index, hit.index + 4);
+  }
+  return finding;
+}
+
+std::optional<Finding> gn_error(const Evidence& evidence) {
+  static const Regex kPlace(R"(^ERROR at (\S+?):(\d+))");
+  Finding finding = evidence.start();
+  const Match place = kPlace.find(evidence.line());
+  finding.file = place[1];
+  finding.line = parse_integer(place[2]).value_or(0);
+  // Many files are named BUILD.gn, and gn's paths are the same in every checkout.
+  finding.key =
+      fmt::format("{} {} {}", finding.file.starts_with("//") ? finding.file : "",
+                  evidence.masked(evidence.line()), evidence.masked(evidence.text(evidence.at + 1)));
+  // These name their targets only in the lines below.
+  for (std::size_t below = 2; !place && below <= 3; ++below)
+    finding.key += evidence.masked(evidence.text(evidence.at + below));
+  show_block(evidence, finding, evidence.at + 1, evidence.lines.size());
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Rule> configure_rules() {
+  using enum CauseKind;
+  return {
+      {Rank::Configure, Configure, cmake_error, {R"(^CMake Error(?: at | in |: ))"}},
+      {Rank::Configure,
+       Configure,
+       gn_error,
+       {R"(^ERROR (?:at //|at the command|at [A-Za-z]?:?/|Unresolved dep|Dependency cycle|Can't |Duplicate ))",
+        R"(^ERROR (?:Input to target|No |Item not|Target |Source root|Not a build dir|Could not load|Unable to ))"}},
+      {Rank::Configure,
+       Configure,
+       tool_error,
+       {R"(^ninja: (?:error|fatal): |^g?make(?:\[\d+\])?: \*\*\* No rule)"}},
+  };
+}
+
+}  // namespace tw::digest

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "digest/mask.h"
+#include "digest/recognisers/recognisers.h"
+
+namespace tw::digest {
+namespace {
+
+// The symbol, in any linker's words.
+std::string link_key(const Evidence& evidence) {
+  static const Regex kUndefined(
+      R"((?:undefined reference to|undefined (?:hidden |protected )?symbol:|undefined reference:|unresolved external symbol) )"
+      R"([`'"]?(.*?)(?:['"]|$| referenced in))");
+  static const Regex kDuplicate(
+      R"((?:multiple definition of|duplicate symbol:?) [`']?(.*?)(?:'|$| in:)|LNK2005: (.*) already defined)");
+  static const Regex kAppleSymbol(R"re(^ +"?(.*?)"?, referenced from)re");
+  static const Regex kLinker(R"(^\S+ ?: (?:error: )?)");
+  if (const Match match = kUndefined.find(evidence.line())) return fmt::format("undefined {}", match[1]);
+  if (const Match match = kDuplicate.find(evidence.line()))
+    return fmt::format("duplicate {}{}", match[1], match[2]);
+  if (const Match match = kAppleSymbol.find(evidence.text(evidence.at + 1)))
+    return fmt::format("undefined {}", match[1]);
+  return evidence.masked(kLinker.replace_all(evidence.line(), ""));
+}
+
+void show_link_details(const Evidence& evidence, Finding& finding, std::size_t at, std::size_t most) {
+  static const Regex kDetail(R"(^>>> |^\s+\S|(?:first defined|previous definition) here$)");
+  std::size_t end = at + 1;
+  while (end <= at + most && kDetail.matches(evidence.text(end))) ++end;
+  evidence.show(finding, at + 1, end);
+}
+
+std::optional<Finding> linker_error(const Evidence& evidence) {
+  constexpr std::size_t kDetailLines = 8;
+  Finding finding = evidence.start();
+  finding.key = link_key(evidence);
+  if (evidence.line().ends_with(':') && evidence.text(evidence.at + 1).starts_with(' ')) {
+    finding.headline += fmt::format(" {}", trim(evidence.text(evidence.at + 1)));
+  }
+  if (contains(evidence.text(evidence.at - 1), "n function "))
+    evidence.show(finding, evidence.at - 1, evidence.at);
+  show_link_details(evidence, finding, evidence.at, kDetailLines);
+  evidence.show_similar(finding);
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Rule> linker_rules() {
+  const std::string linker =
+      R"(^(?:\S*[/\\-])?(?:ld(?:64)?(?:\.(?:bfd|gold|lld|mold))?|lld(?:-link)?|mold)(?:-\d+)?(?:\.exe)?:)";
+  return {
+      {.patterns = {linker + R"( .*(?:: [Ii]n function .*:$|: warning: ))"}},
+      {Rank::SourceError,
+       CauseKind::Link,
+       linker_error,
+       {linker + R"((?: |\S+:\d+: ))",
+        R"(^\S.*: (?:error: )?(?:undefined reference to|multiple definition of|relocation truncated) )",
+        R"(error LNK\d+:|^Undefined symbols for |^duplicate symbol .* in:$)"}},
+  };
+}
+
+}  // namespace tw::digest

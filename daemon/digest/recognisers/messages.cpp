@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "digest/mask.h"
+#include "digest/recognisers/recognisers.h"
+
+namespace tw::digest {
+namespace {
+
+constexpr std::size_t kLinesAround = 6;
+
+CauseKind kind_of_tool(const Evidence& evidence) {
+  const std::string_view speaker = evidence.line().substr(0, evidence.line().find(": "));
+  if (evidence.rule.rank == Rank::User || !is_compiler(trim(speaker))) return evidence.rule.kind;
+  return links(evidence.scene.command) ? CauseKind::Link : CauseKind::Compile;
+}
+
+// What the tool printed before, in whatever form, is why it wrote nothing.
+std::optional<Finding> empty_input(const Evidence& evidence) {
+  Finding finding = evidence.start();
+  finding.headline = fmt::format("{}: {}", evidence.scene.subject, evidence.line());
+  for (std::size_t index = 0; index < evidence.at && finding.key.empty(); ++index) {
+    finding.key = evidence.masked(evidence.text(index));
+    if (!finding.key.empty()) finding.headline = evidence.text(index);
+    evidence.show(finding, index, index + 1);
+  }
+  evidence.show_before(finding, kLinesAround);
+  return finding;
+}
+
+}  // namespace
+
+std::optional<Finding> tool_error(const Evidence& evidence) {
+  static const Regex kNotOfTheCause(
+      R"(^.*\b(?:error|Error|ERROR|fatal|FATAL): |[;,] did you mean .*|, needed by '[^']*')");
+  static const Regex kSaysNothing(R"((?i)^(?:\S+ ){0,2}(?:failed|failure)\W*$|^no check strings found|^$)");
+  Finding finding = evidence.start();
+  finding.kind = kind_of_tool(evidence);
+  const bool is_users = evidence.rule.rank == Rank::User;
+  std::string message = is_users ? finding.headline : kNotOfTheCause.replace_all(evidence.line(), "");
+  if (const std::string_view next = trim(evidence.text(evidence.at + 1)); message.ends_with(':')) {
+    finding.headline += fmt::format(" {}", next);
+    message += next;
+  }
+  finding.key = evidence.masked(message);
+  if (kSaysNothing.matches(finding.key) && !is_users) finding.key.clear();
+
+  const std::string gist = evidence.masked(evidence.line());
+  const auto show_unless_repeated = [&](std::size_t index) {
+    if (evidence.masked(evidence.text(index)) != gist) evidence.show(finding, index, index + 1);
+  };
+  for (std::size_t after = 1; after < kLinesAround; ++after) show_unless_repeated(evidence.at + after);
+  evidence.show_similar(finding);
+  // In no tool's format the line may be mere noise, so the end of the output is shown too.
+  for (std::size_t back = 1; evidence.rule.rank == Rank::Complaint && back <= kLinesAround; ++back) {
+    show_unless_repeated(evidence.lines.size() - back);
+  }
+  evidence.show_before(finding, kLinesAround);
+  return finding;
+}
+
+std::vector<Rule> message_rules() {
+  using enum CauseKind;
+  return {
+      {Rank::EmptyInput, Test, empty_input, {R"(^FileCheck error: '.*' is empty)"}},
+      {Rank::ToolError,
+       Other,
+       tool_error,
+       {R"(^(?:\S+ ?: )*(?:[Ff]atal |Command line )?(?:error|Error|ERROR)(?: [A-Z]+\d+ ?|\[\w+\])?: )",
+        R"(^(?:\S+ ?: )*(?:fatal|FATAL): )",
+        R"(^\S+: (?:Unknown command line argument|for the \S+ option: |error while loading shared|symbol lookup error))"}},
+      {Rank::Complaint,
+       Other,
+       tool_error,
+       {R"(^\S+\.\w+:\d+(?::\d+)?: \S|^Unable to find executable)",
+        R"(^[^\s:]*[a-z][^\s:]*: .*\b(?i:cannot|can't|could not|couldn't|unable to|unknown|invalid|failed|not found|)"
+        R"(no such|denied|unrecognized|syntax error)\b)"}},
+  };
+}
+
+}  // namespace tw::digest
