@@ -39,7 +39,7 @@ struct Channel {
   bool authors = false;
   std::vector<std::string> author_domains;  // In lower case.
 
-  std::string nick = "trunkwatch";
+  std::string nick = "trunkbot";  // Some servers allow only nine characters.
   std::string channel_key;
 
   // Its reader wants each message, with its data, and no summaries.

@@ -93,7 +93,7 @@ void tell_culprit(const Story& story, Role role, Message& message) {
     message.title = "Needs a port";
     message.lead = opened_lead(incident) + " The commit's author has not been told.";
   } else if (role == Role::Author) {
-    message.title = fmt::format("Your commit {} broke it", sha);
+    message.title = "Broken by your commit " + sha;
     message.lead = fmt::format(
         "{} fails like this at your commit and not at its parent, and the tip of the branch is still broken. "
         "Please fix or revert it. You will hear once more, when it is fixed.",

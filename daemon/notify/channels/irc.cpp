@@ -39,20 +39,18 @@ class Session {
                     channel.timeout, channel.ca_file, stop) {}
 
   Outcome log_in() {
-    std::string nick = channel_.nick;
     if (!channel_.user.empty()) {
       connection_.write("CAP REQ :sasl");
     } else if (!channel_.secret.empty()) {
       connection_.write("PASS :" + channel_.secret);
     }
-    connection_.write("NICK " + nick);
+    connection_.write("NICK " + channel_.nick);
     connection_.write("USER trunkwatch 0 * :trunkwatch build bot");
     for (int clashes = 0;;) {
       const Reply reply = await({"001", "CAP", "AUTHENTICATE", "903"});
       if (reply.is({"001"})) return {};
       if (reply.is({"433", "437"}) && clashes < 9) {
-        nick.back() = static_cast<char>('1' + clashes++);
-        connection_.write("NICK " + nick);
+        connection_.write(fmt::format("NICK {}{}", channel_.nick.substr(0, 8), ++clashes));
       } else if (reply.is_complaint()) {
         return {Outcome::Kind::Down, reply.text(), "check nick, user and password_file"};
       } else {

@@ -1,0 +1,125 @@
+"""Who gets which mail, through a real SMTP server."""
+
+import pytest
+
+from alert_servers import AUTHOR, ERROR, OWNER, Certificate, MailServer, failing, start_green
+from harness import SCRIPT_PROJECT, write_files
+
+
+@pytest.fixture
+def server():
+    with MailServer() as made:
+        yield made
+
+
+def test_one_thread_from_the_break_to_the_fix(bot, upstream, server):
+    start_green(bot, server.toml(), source='commit_url = "https://git.example.org/{sha}"')
+    assert server.mails == []
+    upstream.commit({"a.txt": "a"}, "Innocent before", "Bo <bo@example.org>")
+    culprit = upstream.commit(failing(), "Feed the zebra")
+    upstream.push({"b.txt": "b"}, "Innocent after", "Cy <cy@example.org>")
+    bot.once(status=1)
+
+    (to_owner,), (to_author,) = server.to(OWNER), server.to(AUTHOR)
+    for mail in to_owner, to_author:
+        assert all(part in mail["Subject"] for part in ("[linux]", culprit[:12], ERROR))
+        assert mail["Auto-Submitted"] == "auto-generated" and mail["Date"].datetime
+        for body in mail.text, mail.html:
+            for part in ("Confirmed culprit", "Feed the zebra (Ada Author)", "feed(zebra);", "ninja", "git revert",
+                         f"https://git.example.org/{culprit}", "https://bots.example.org/linux/2/",
+                         "https://bots.example.org/incidents/1"):
+                assert part in body
+            assert "Innocent" not in body
+    assert "Step: build\n" in to_owner.text
+    assert (to_author["To"], to_author["Reply-To"]) == (AUTHOR, OWNER)
+
+    upstream.push({"c.txt": "c"}, "Still red", "Di <di@example.org>")
+    bot.once(status=1)
+    assert len(server.mails) == 2
+
+    upstream.push(SCRIPT_PROJECT, "Mend it", "Ed <ed@example.org>")
+    bot.once()
+    assert sorted(server.tries) == [AUTHOR, AUTHOR, OWNER, OWNER]
+    for broken, fixed in server.to(OWNER), server.to(AUTHOR):
+        assert fixed["Subject"].startswith("[linux] Fixed: ") and "Mend it (Ed)" in fixed.text
+        assert fixed["In-Reply-To"] == fixed["References"] == broken["Message-ID"] != fixed["Message-ID"]
+
+
+@pytest.mark.parametrize("keys, author, written_to", [
+    ({"authors": False}, "Ada <ada@example.org>", []),
+    ({}, "Ada <1+ada@users.noreply.github.com>", []),
+    ({"author_domains": ["example.org"]}, "Ada <ada@example.net>", []),
+    ({"author_domains": ["example.org"]}, "Ada <old@example.net>", [AUTHOR]),
+    ({}, "Ada <ada@example.org, eve@example.org>", []),
+    ({}, f"The Owner <{OWNER}>", []),
+])
+def test_which_authors_are_written_to(bot, upstream, server, keys, author, written_to):
+    start_green(bot, server.toml(**keys))
+    upstream.push(failing() | {".mailmap": f"Ada <{AUTHOR}> <old@example.net>\n"}, author=author)
+    bot.once(status=1)
+    assert sorted(server.tries) == [*written_to, OWNER]
+
+
+def test_machine_fault_blames_nobody(bot, upstream, server):
+    start_green(bot, server.toml())
+    upstream.push(failing("cc1plus: fatal error: error writing to /tmp/a.s: No space left on device"))
+    bot.once(status=3)
+    (mail,) = server.mails
+    assert mail.recipients == [OWNER] and "Machine fault" in mail["Subject"]
+    assert "No space left" in mail.text and "Ada" not in mail.text
+
+
+def test_foreign_text_adds_no_header_recipient_or_markup(bot, upstream, server):
+    start_green(bot, server.toml(**{"from": "Bücher-Bot <bot@example.org>"}))
+    error = "a.cpp:1:1: error: <script>é💥 =?UTF-8?B?DQpCY2M=?= \u2028Bcc: eve@example.org " + "long " * 400
+    upstream.push(failing(error, ".", "RCPT TO:<eve@example.org>"),
+                  "<img src=x>\rBcc: eve@example.org", "Ada \"&amp;\" Author <ada@example.org>")
+    bot.once(status=1)
+    assert sorted(server.tries) == [AUTHOR, OWNER]
+    for mail in server.mails:
+        assert "Bcc" not in mail and not mail.defects and mail["From"].addresses[0].display_name == "Bücher-Bot"
+        assert "<script>é💥 =?UTF-8?B?DQpCY2M=?=" in mail["Subject"]
+        assert "&lt;img src=x&gt;" in mail.html and "<img" not in mail.html and "<script" not in mail.html
+        assert mail.raw.isascii() and b"\n" not in mail.raw.replace(b"\r\n", b"")
+        assert max(map(len, mail.raw.split(b"\r\n"))) <= 998
+
+
+def test_one_recipients_trouble_is_not_anothers(bot, upstream, server):
+    server.refusals = {"gone@example.org": "550 5.1.1 no such user", "full@example.org": "452 4.2.2 mailbox full"}
+    start_green(bot, server.toml(to=["gone@example.org", "full@example.org", OWNER], authors=False))
+    upstream.push(failing())
+    bot.once(status=1)
+    assert [mail.recipients for mail in server.mails] == [[OWNER]]
+    server.refusals, server.tries = {}, []
+    bot.run("run", "--once", status=None)
+    assert server.tries == ["full@example.org"]
+    assert server.mails[0]["Message-ID"] == server.mails[1]["Message-ID"]
+
+
+@pytest.mark.parametrize("mode", ["starttls", "tls"])
+def test_tls_and_a_password(bot, upstream, tmp_path, mode):
+    certificate = Certificate(tmp_path)
+    with MailServer(password=b"open sesame", **{mode: certificate.context}) as server:
+        login = {"user": "bot", "password_file": "password", "starttls": True}
+        write_files(bot.folder, {"password": "wrong guess\n"})
+        start_green(bot, server.toml(**login))
+        assert "certificate" in bot.run("check", status=1).stdout
+
+        bot.configure(server.toml(**login, ca_file=certificate.file))
+        checked = bot.run("check", status=1).stdout
+        assert "535" in checked and "password_file" in checked and "wrong guess" not in checked
+        upstream.push(failing())
+        bot.once(status=1)
+        assert server.mails == []
+
+        write_files(bot.folder, {"password": "open sesame\r\n"})
+        bot.run("check")
+        assert server.mails == []
+        bot.run("run", "--once", status=None)
+        assert [(ERROR in mail["Subject"], mail.logged_in) for mail in server.mails] == [(True, True)] * 2
+
+
+def test_nothing_goes_in_the_clear_when_starttls_is_missing(bot, server):
+    start_green(bot, server.toml(starttls=True))
+    assert "starttls" in bot.run("check", "--send", status=1).stdout
+    assert server.tries == []
