@@ -18,6 +18,7 @@ if(TRUNKWATCH_TESTS)
   # Optimising the tests would double the time that they take to compile.
   add_compile_options(-O0)
   trunkwatch_precompile(test_headers <gmock/gmock.h> <gtest/gtest.h> <rapidcheck.h>)
+  target_link_libraries(test_headers PRIVATE GTest::gmock_main rapidcheck)
   foreach(layer IN LISTS layers)
     file(GLOB sources CONFIGURE_DEPENDS "${layer}/*.cpp")
     if(sources)
