@@ -72,9 +72,11 @@ bool is_authors_business(const Incident& incident) {
 bool may_write_to(std::string_view address, std::span<const std::string> domains) {
   if (!is_mail_address(address)) return false;
   const std::string lower = to_lower(address);
-  std::string letters = lower;
-  std::erase_if(letters, [](char each) { return each == '-' || each == '_' || each == '.'; });
-  if (contains(letters, "noreply") || contains(letters, "donotreply")) return false;
+  std::string words = "." + lower;
+  std::ranges::replace_if(words, [](char each) { return each < 'a' || each > 'z'; }, '.');
+  for (const std::string_view mark : {"noreply", "donotreply", ".no.reply", ".do.not.reply"}) {
+    if (contains(words, mark)) return false;
+  }
 
   const std::string_view domain = std::string_view(lower).substr(lower.find('@') + 1);
   const auto covers = [&](std::string_view parent) { return is_within(domain, parent); };

@@ -82,14 +82,16 @@ std::vector<Topic> heard_of_random_incident(Role role, Incident& incident) {
 
 TEST(Audience, HoweverEventsAreBatchedNothingIsSaidTwiceOrLeftOpen) {
   EXPECT_TRUE(rc::check([] {
-    Incident incident{.needs_port = *rc::gen::arbitrary<bool>(), .muted = *rc::gen::element(false, false, true)};
+    Incident incident{.needs_port = *rc::gen::arbitrary<bool>(),
+                      .muted = *rc::gen::element(false, false, true)};
     const Role role = *rc::gen::element(Role::Owner, Role::Chat, Role::Author);
     const std::vector<Topic> heard = heard_of_random_incident(role, incident);
     RC_ASSERT(std::set(heard.begin(), heard.end()).size() == heard.size());
     RC_ASSERT((heard.empty() || heard.back() == Topic::Fixed));
     const bool is_excluded = incident.muted || (incident.needs_port && role != Role::Owner);
     if (role != Role::Author || is_excluded) RC_ASSERT(heard.empty() == is_excluded);
-    if (role == Role::Author) RC_ASSERT((heard.empty() || heard == std::vector({Topic::Culprit, Topic::Fixed})));
+    if (role == Role::Author)
+      RC_ASSERT((heard.empty() || heard == std::vector({Topic::Culprit, Topic::Fixed})));
   }));
 }
 

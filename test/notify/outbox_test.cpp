@@ -34,13 +34,17 @@ class Outbox : public testing::Test {
     store::add_builder(store_, "linux");
     config_.name = "linux";
     config_.web.public_url = "https://bots.example.org";
-    config_.alerts.channels = {
-        {.name = "mail", .owners = true, .from = "bot@example.org", .to = {"owner@example.org"}, .authors = true},
-        {.kind = ChannelKind::Slack, .name = "chat"}};
+    config_.alerts.channels = {{.name = "mail",
+                                .owners = true,
+                                .from = "bot@example.org",
+                                .to = {"owner@example.org"},
+                                .authors = true},
+                               {.kind = ChannelKind::Slack, .name = "chat"}};
   }
 
   Incident open(const std::string& headline = "a.cpp: error") {
-    Incident incident{.builder = "linux", .step = "build", .cause = {.headline = headline}, .opened_at = now()};
+    Incident incident{
+        .builder = "linux", .step = "build", .cause = {.headline = headline}, .opened_at = now()};
     happen(incident, {EventKind::Opened});
     return incident;
   }
@@ -107,7 +111,8 @@ class Outbox : public testing::Test {
 
 TEST_F(Outbox, TellsEachStageOnce) {
   Incident incident = open();
-  EXPECT_THAT(deliver(), ElementsAre("chat: [linux] Broken: a.cpp: error", "owner: [linux] Broken: a.cpp: error"));
+  EXPECT_THAT(deliver(),
+              ElementsAre("chat: [linux] Broken: a.cpp: error", "owner: [linux] Broken: a.cpp: error"));
   blame(incident);
   EXPECT_THAT(deliver(), ElementsAre("ada: [linux] Broken by your commit c0ffee: a.cpp: error",
                                      "chat: [linux] Broken by c0ffee: a.cpp: error",
@@ -124,8 +129,9 @@ TEST_F(Outbox, TellsEachStageOnce) {
 
 TEST_F(Outbox, CallsSuspectsSuspectsAndWritesToNone) {
   Incident incident = open();
-  incident.suspects.assign(11, {.commit = {.sha = "abc", .author = "Bo", .email = "bo@example.org", .subject = "Try"},
-                                .reasons = {"touches a.cpp"}});
+  incident.suspects.assign(
+      11, {.commit = {.sha = "abc", .author = "Bo", .email = "bo@example.org", .subject = "Try"},
+           .reasons = {"touches a.cpp"}});
   incident.verdict = Verdict::Unknown;
   happen(incident, {EventKind::Undecided});
   EXPECT_THAT(deliver(), ElementsAre(HasSubstr("chat"), HasSubstr("owner")));
@@ -173,7 +179,8 @@ TEST_F(Outbox, RemindsUntilAcknowledged) {
   skipped_ = 11h;
   EXPECT_THAT(deliver(), IsEmpty());
   skipped_ = 13h;
-  EXPECT_THAT(deliver(), ElementsAre(HasSubstr("chat: [linux] Still failing"), HasSubstr("owner: [linux] Still")));
+  EXPECT_THAT(deliver(),
+              ElementsAre(HasSubstr("chat: [linux] Still failing"), HasSubstr("owner: [linux] Still")));
   EXPECT_THAT(deliver(), IsEmpty());
   store::set_acknowledged(store_, incident.id, true);
   skipped_ = 100h;
@@ -182,7 +189,8 @@ TEST_F(Outbox, RemindsUntilAcknowledged) {
 
 TEST_F(Outbox, SumsUpFlakesOnceADay) {
   for (const char* test : {"slow.ll", "racy.ll", "racy.ll"}) {
-    Incident flake{.builder = "linux", .cause = {.tests = {test}}, .verdict = Verdict::Flaky, .closed_at = now()};
+    Incident flake{
+        .builder = "linux", .cause = {.tests = {test}}, .verdict = Verdict::Flaky, .closed_at = now()};
     happen(flake, {EventKind::Flake});
     EXPECT_THAT(deliver(), IsEmpty());
   }
@@ -195,7 +203,8 @@ TEST_F(Outbox, SumsUpFlakesOnceADay) {
 
 TEST_F(Outbox, OwnersAloneHearOfPortsAndOfAStuckBuilder) {
   for (const char* text : {"new library A", "new library B"}) {
-    store::add_event(store_, {.kind = EventKind::PortLeft, .builder = "linux", .build_number = 7, .text = text});
+    store::add_event(store_,
+                     {.kind = EventKind::PortLeft, .builder = "linux", .build_number = 7, .text = text});
   }
   EXPECT_THAT(deliver(), ElementsAre("owner: [linux] Port left for you: new library A"));
   EXPECT_THAT(texts_["owner@example.org"], AllOf(HasSubstr("new library B"), HasSubstr("/linux/7/")));
@@ -208,7 +217,8 @@ TEST_F(Outbox, CommitsGetNoMarkForTheMachinesFaults) {
   for (const Result result : {Result::Passed, Result::Error, Result::Aborted, Result::Failed}) {
     Build build{.builder = "linux", .result = result};
     store::add_build(store_, build);
-    store::add_event(store_, {.kind = EventKind::BuildFinished, .builder = "linux", .build_number = build.number});
+    store::add_event(store_,
+                     {.kind = EventKind::BuildFinished, .builder = "linux", .build_number = build.number});
   }
   EXPECT_THAT(deliver(), ElementsAre("marks: [linux] Build 1 passed", "marks: [linux] Build 4 failed"));
 }

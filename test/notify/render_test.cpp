@@ -23,7 +23,8 @@ Message full_of(const std::string& foreign) {
                   .title = "Broken",
                   .headline = foreign,
                   .lead = "It fails.",
-                  .sections = {{.heading = "Suspects", .items = {12, {.label = "abc", .text = foreign, .note = foreign}}},
+                  .sections = {{.heading = "Suspects",
+                                .items = {12, {.label = "abc", .text = foreign, .note = foreign}}},
                                {.heading = "Error", .code = foreign},
                                {.heading = "To reproduce", .code = foreign, .is_command = true}},
                   .links = {{.label = "Build 2", .url = "https://bots.example.org/linux/2/"}}});
@@ -50,8 +51,8 @@ std::string outside_quotes(std::string_view markdown) {
 TEST(Render, ForeignTextStaysQuotedAndWithinTheLimit) {
   EXPECT_TRUE(rc::check([] {
     const auto piece = rc::gen::element<std::string>(
-        "`", "```", "\n", "\r\n", "\\", "@everyone", "<users/all>", "<@1>", "<b>", "\xFF", "\xE2\x80\xA8", "\x1B[31m",
-        "\xF0\x9F\x92\xA5", "Z", std::string(1, '\0'), std::string(90, 'Z'));
+        "`", "```", "\n", "\r\n", "\\", "@everyone", "<users/all>", "<@1>", "<b>", "\xFF", "\xE2\x80\xA8",
+        "\x1B[31m", "\xF0\x9F\x92\xA5", "Z", std::string(1, '\0'), std::string(90, 'Z'));
     const Message message = full_of(join(*rc::gen::container<std::vector<std::string>>(piece), ""));
     const auto limit = *rc::gen::inRange<std::size_t>(400, 4000);
     const std::string chat = to_chat(message, kMarkdown, limit);
@@ -72,7 +73,8 @@ TEST(Render, LeavesOrdinaryCodeAsItIs) {
 
 TEST(Render, NeverShowsPartOfACommand) {
   const Message message = full_of("rm -r out/" + std::string(2000, 'x'));
-  EXPECT_THAT(to_plain_text(message), HasSubstr("To reproduce:\n  rm -r out/" + std::string(2000, 'x') + "\n"));
+  EXPECT_THAT(to_plain_text(message),
+              HasSubstr("To reproduce:\n  rm -r out/" + std::string(2000, 'x') + "\n"));
   EXPECT_THAT(to_chat(message, kMarkdown, 4000), Not(HasSubstr("To reproduce")));
 }
 

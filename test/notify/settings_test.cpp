@@ -46,7 +46,8 @@ TEST(AlertSettings, MailThatLeavesTheMachineIsEncryptedUnlessToldOtherwise) {
 TEST(AlertSettings, ReadsAddressesAsPeopleWriteThem) {
   const Channel read = channel(
       "kind = 'Email'\nsmtp = 'smtp://localhost'\nfrom = '\"GN Bot\" <bot@example.org>'\n"
-      "to = [' Ada <ada@example.org>', 'ADA@example.org', 'root@localhost']\nauthor_domains = ['@Example.org']");
+      "to = [' Ada <ada@example.org>', 'ADA@example.org', 'root@localhost']\nauthor_domains = "
+      "['@Example.org']");
   EXPECT_EQ(read.from_name, "GN Bot");
   EXPECT_EQ(read.from, "bot@example.org");
   EXPECT_THAT(read.to, ElementsAre("ada@example.org", "root@localhost"));
@@ -86,11 +87,13 @@ TEST(AlertSettings, NamesEachMistakeAndQuotesNoSecret) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"url = 'https://example.org/hunter2'", ":1: alert.kind is missing"},
       {"kind = 'slack'", "alert.url is missing"},
-      {"kind = 'slack'\nulr = 'https://example.org/hunter2'", ":3: alert.ulr is an unknown key; did you mean \"url\""},
+      {"kind = 'slack'\nulr = 'https://example.org/hunter2'",
+       ":3: alert.ulr is an unknown key; did you mean \"url\""},
       {"kind = 'slack'\nurl = 'example.org/hunter2'", "alert.url is not a web address"},
       {"kind = 'webhook'\nurl = 'file:///hunter2'", "alert.url is not a web address"},
       {"kind = 'discord'\nurl_file = 'secret'", "alert.url_file is not a web address"},
-      {"kind = 'matrix'\nurl = 'https://example.org'\ntoken_file = 'secret'\nroom = '#a:b'", "not a room's id"},
+      {"kind = 'matrix'\nurl = 'https://example.org'\ntoken_file = 'secret'\nroom = '#a:b'",
+       "not a room's id"},
       {"kind = 'github'\ntoken_file = 'secret'", "alert.repository is needed"},
       {"kind = 'irc'\nurl = 'ircs://irc.example.org'", "not an IRC server and channel"},
       {"kind = 'irc'\nurl = 'irc://irc.example.org/a'\npassword_file = 'secret'", "password without TLS"},
@@ -101,7 +104,8 @@ TEST(AlertSettings, NamesEachMistakeAndQuotesNoSecret) {
       {mail("smtp://localhost", "to = ['a@example.org, b@example.org']"), "not one mail address"},
       {mail("smtp://localhost", "to = ['A <a@example.org>, B <b@example.org>']"), "not one mail address"},
       {mail("smtp://localhost", crowd + "]"), "more than 20 addresses"},
-      {mail("smtp://localhost") + "\n[[alert]]\nname = 'email'\n" + mail("smtp://localhost"), "another channel's"},
+      {mail("smtp://localhost") + "\n[[alert]]\nname = 'email'\n" + mail("smtp://localhost"),
+       "another channel's"},
   };
   for (const auto& [keys, expected] : cases) {
     EXPECT_THAT(complaint(keys), AllOf(HasSubstr(expected), Not(HasSubstr("hunter2")))) << keys;
