@@ -34,9 +34,7 @@ Section facts(const Incident& incident) {
 Section commits(const Story& story) {
   const Incident& incident = story.incident;
   if (incident.culprit) {
-    Item culprit = story.site.commit_item(*incident.culprit);
-    culprit.note = incident.explanation;
-    return {.heading = kCulpritHeading, .items = {culprit}};
+    return {.heading = kCulpritHeading, .items = {story.site.commit_item(*incident.culprit)}};
   }
   if (incident.verdict == Verdict::Machine) return {};
   Section section{.heading =
