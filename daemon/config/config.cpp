@@ -54,6 +54,22 @@ Search read_search(Table table) {
   return search;
 }
 
+Upkeep read_upkeep(Table table) {
+  Upkeep upkeep;
+  const std::optional<Duration> green = table.duration("keep_green_logs");
+  const std::optional<Duration> any = table.duration("keep_logs");
+  upkeep.keep_logs = any.value_or(std::max(upkeep.keep_logs, green.value_or(Duration::zero())));
+  upkeep.keep_green_logs = green.value_or(std::min(upkeep.keep_green_logs, upkeep.keep_logs));
+  upkeep.max_size = table.size("max_size").value_or(upkeep.max_size);
+  upkeep.min_free = table.size("min_free");
+  table.refuse_unknown_keys();
+  if (upkeep.keep_green_logs > upkeep.keep_logs) {
+    table.fail("keep_green_logs", "is longer than keep_logs, which holds for all logs", "raise keep_logs");
+  }
+  if (upkeep.max_size < 1'000'000) table.fail("max_size", "would leave room for no log", "use 1MB or more");
+  return upkeep;
+}
+
 std::vector<DigestPattern> read_digest_patterns(Table digest) {
   std::vector<DigestPattern> patterns;
   for (Table& table : digest.tables("pattern")) {
@@ -115,6 +131,7 @@ Config load(const std::filesystem::path& file, Secrets secrets) {
   config.digest_patterns = read_digest_patterns(root.table("digest"));
   config.web = read_web(root.table("web"));
   config.search = read_search(root.table("search"));
+  config.upkeep = read_upkeep(root.table("upkeep"));
   config.alerts = read_alerts(root, port.repository);
   root.refuse_unknown_keys();
   config.secret_variables = std::move(document.secret_variables);

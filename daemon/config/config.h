@@ -92,6 +92,13 @@ struct Search {
   bool enabled = true;
 };
 
+struct Upkeep {
+  Duration keep_green_logs = std::chrono::days(30);
+  Duration keep_logs = std::chrono::days(365);
+  std::uint64_t max_size = 20'000'000'000;
+  std::optional<std::uint64_t> min_free;  // Depends on the disk's size when unset.
+};
+
 struct Config {
   std::filesystem::path file;
   std::string name = "default";
@@ -106,6 +113,7 @@ struct Config {
   std::vector<DigestPattern> digest_patterns;
   Web web;
   Search search;
+  Upkeep upkeep;
   Alerts alerts;
   std::vector<std::string> secret_variables;
 
