@@ -37,7 +37,8 @@ CREATE TABLE probes (
   outcome TEXT NOT NULL,
   detail TEXT NOT NULL DEFAULT '',
   started_at INTEGER NOT NULL,
-  finished_at INTEGER
+  finished_at INTEGER,
+  host INTEGER  -- Another incident's probe, whose steps are this one's too.
 ) STRICT;
 CREATE INDEX probes_by_incident ON probes (incident_id);
 

@@ -104,8 +104,9 @@ bool withdraw_culprit(Store& store, std::int64_t id) {
 void save_probe(Store& store, Probe& probe) {
   if (probe.id == 0) {
     probe.id = store.insert(
-        "INSERT INTO probes (incident_id, revision, purpose, outcome, started_at) VALUES (?, ?, ?, ?, ?)",
-        probe.incident_id, probe.revision, probe.purpose, probe.outcome, probe.started_at);
+        "INSERT INTO probes (incident_id, revision, purpose, outcome, started_at, host) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        probe.incident_id, probe.revision, probe.purpose, probe.outcome, probe.started_at, probe.host);
   }
   if (!probe.finished_at) return;
   store.execute("UPDATE probes SET outcome = ?, detail = ?, finished_at = ? WHERE id = ?", probe.outcome,
@@ -115,14 +116,14 @@ void save_probe(Store& store, Probe& probe) {
 std::vector<Probe> list_probes(Store& store, std::int64_t incident_id) {
   std::vector<Probe> probes;
   for (sql::Query row =
-           store.query("SELECT id, incident_id, revision, purpose, outcome, detail, started_at, finished_at "
-                       "FROM probes WHERE incident_id = ? ORDER BY id",
+           store.query("SELECT id, incident_id, revision, purpose, outcome, detail, started_at, finished_at, "
+                       "host FROM probes WHERE incident_id = ? ORDER BY id",
                        incident_id);
        row.next();) {
     Probe& probe = probes.emplace_back();
     row.read(probe.id, probe.incident_id, probe.revision, probe.purpose, probe.outcome, probe.detail,
-             probe.started_at, probe.finished_at);
-    probe.steps = list_steps(store, {.probe = probe.id});
+             probe.started_at, probe.finished_at, probe.host);
+    probe.steps = list_steps(store, {.probe = probe.host.value_or(probe.id)});
   }
   return probes;
 }

@@ -18,11 +18,12 @@ void update_step(Store& store, const Step& step) {
   sql::Transaction transaction(store);
   store.execute(
       "UPDATE steps SET result = ?, reason = ?, exit_code = ?, finished_at = ?, command = ?, edges_done = ?, "
-      "edges_total = ?, test_totals = ?, slowest_edges = ? WHERE id = ?",
+      "edges_total = ?, test_totals = ?, slowest_edges = ?, started_at = ?, heading = ? WHERE id = ?",
       step.result, step.reason, step.exit_code, step.finished_at, step.command, step.progress.done,
       step.progress.total,
       step.tests.totals.empty() ? "" : dump_json(TestResults{.totals = step.tests.totals}),
-      step.slowest_edges.empty() ? "" : dump_json(step.slowest_edges), step.id);
+      step.slowest_edges.empty() ? "" : dump_json(step.slowest_edges), step.started_at,
+      sql::Blob{step.heading}, step.id);
   for (const FailedTest& test : step.tests.failed) {
     store.execute("INSERT OR REPLACE INTO failed_tests VALUES (?, ?, ?)", step.id, test.name, test.code);
   }
