@@ -45,6 +45,12 @@ bool is_build_failure(const Cause& cause) {
          !cause.step.value_or("").starts_with(kTestStepPrefix);
 }
 
+std::vector<std::string> flake_names(const Cause& cause) {
+  if (!cause.tests.empty()) return cause.tests;
+  if (!cause.edges.empty() && is_build_failure(cause)) return cause.edges;
+  return {cause.step.value_or("")};
+}
+
 bool needs_retry(const Build& build) {
   if (build.result == Result::Error) return true;
   return build.flaky && build.digest && std::ranges::any_of(build.digest->causes, [](const Cause& cause) {

@@ -24,6 +24,9 @@ ProbeOutcome look_for(const Cause& cause, const Observation& seen, const std::se
 // Whether it comes from making something, as against running a test.
 bool is_build_failure(const Cause& cause);
 
+// The names under which its flakes are counted: its tests, or else its edges, or else its step.
+std::vector<std::string> flake_names(const Cause& cause);
+
 // Whether a build must be made again although no new commit has come: the machine has failed it, or a flake
 // has kept part of it from running.
 bool needs_retry(const Build& build);

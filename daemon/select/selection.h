@@ -33,7 +33,6 @@ struct Changes {
 struct Reach {
   std::set<std::string> files;  // Those that the targets are made from.
   bool has_sources = false;     // The targets depend on files of the repository.
-  bool has_objects = false;     // They depend on compiled code.
   std::string unbuilt;          // An object that has not been built, and whose headers are therefore unknown.
 };
 

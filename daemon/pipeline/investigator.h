@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "incident/plan.h"
+#include "pipeline/range.h"
+#include "pipeline/site.h"
+
+namespace tw::pipeline {
+
+// Carries the open investigations forward, one probe at a time. What it keeps is only a cache.
+class Investigator {
+ public:
+  // Gives the verdicts that are due or, if none is, runs a probe. Returns false when nothing was left to do.
+  bool advance(const Site& site);
+  // Ends the open investigations with no verdict, at an operator's wish.
+  void abandon(const Site& site);
+
+ private:
+  struct Dossier {
+    Incident incident;
+    const Range* range = nullptr;
+    std::vector<Probe> probes;
+    incident::Move move;
+  };
+
+  const Range& range_of(const git::Repository& repository, const Incident& incident);
+  bool reconsider_machine_fault(const Site& site, git::Repository& repository, Incident& incident);
+  Dossier study(const Site& site, const git::Repository& repository, Incident incident);
+  // Returns whether the investigation has ended.
+  bool record(const Site& site, const git::Repository& repository, Dossier& dossier);
+  void probe(const Site& site, git::Repository& repository, const std::vector<Dossier>& dossiers);
+
+  std::map<std::string, Range> ranges_;
+  std::map<std::int64_t, bool> clean_is_affordable_;
+};
+
+}  // namespace tw::pipeline

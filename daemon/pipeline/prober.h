@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "git/repository.h"
+#include "model/incident.h"
+#include "pipeline/project.h"
+#include "pipeline/site.h"
+
+namespace tw::pipeline {
+
+struct ProbeOrder {
+  // The first is the one that the probe is for. The others share its step, and are answered too where
+  // that costs little.
+  std::vector<const Incident*> incidents;
+  std::string revision;
+  std::vector<std::string> port_sources;
+  ProbePurpose purpose = ProbePurpose::Rerun;
+  bool has_passed_here = false;
+  bool excuse_machine = true;  // A fault of the machine aborts the probe, instead of making it a skip.
+};
+
+// Builds the least that can show the cause at that revision, and stores the probe with its steps.
+void run_probe(const Site& site, git::Repository& repository, const ProbeOrder& order);
+
+// What building the incident's edges or suite from nothing would take, by ninja's record.
+Duration cost_of_clean_rerun(const Site& site, const Project& project, const Incident& incident);
+
+}  // namespace tw::pipeline

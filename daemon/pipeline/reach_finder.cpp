@@ -1,0 +1,73 @@
+#include "pipeline/reach_finder.h"
+
+#include "base/files.h"
+#include "model/source_files.h"
+#include "select/ninja_text.h"
+
+namespace tw::pipeline {
+namespace {
+
+bool is_depfile(std::string_view path) {
+  return path.ends_with(".d") || path.ends_with(".dep") || path.ends_with(".deps") || path.ends_with(".depfile");
+}
+
+}  // namespace
+
+bool is_object_file(std::string_view path) { return path.ends_with(".o") || path.ends_with(".obj"); }
+
+ReachFinder::ReachFinder(const Project& project, const BuildGraph& graph, const std::vector<std::string>& files)
+    : project_(project), graph_(graph), root_(canonical(project.root())), files_(files.begin(), files.end()) {
+  for (const std::string& file : files) file_names_.emplace(file_name(file));
+}
+
+select::Reach ReachFinder::of(const std::vector<std::string>& targets) {
+  if (!changed_headers_) {
+    std::map<std::string, std::set<std::string>> headers;
+    graph_.each_dependency([&](const std::string& output, std::string_view header) {
+      if (file_names_.contains(file_name(header))) match(header, headers[output]);
+    });
+    changed_headers_ = std::move(headers);
+  }
+  const std::vector<std::string> inputs = graph_.inputs(targets);
+  const std::vector<std::string> products = graph_.products(targets);
+  select::Reach reach{.has_sources = !inputs.empty()};
+  for (const std::string& input : inputs) {
+    match(input, reach.files);
+    if (is_object_file(input) && !exists(project_.folder() / input)) reach.unbuilt = input;
+  }
+  for (const std::string& product : products) {
+    if (is_depfile(product)) match_depfile(product, reach.files);
+  }
+  for (const auto* outputs : {&inputs, &products, &targets}) {
+    for (const std::string& output : *outputs) {
+      const auto headers = changed_headers_->find(output);
+      if (headers != changed_headers_->end()) reach.files.insert(headers->second.begin(), headers->second.end());
+    }
+  }
+  return reach;
+}
+
+std::set<std::string> ReachFinder::of_generator() const {
+  std::set<std::string> found;
+  if (project_.generator() == config::Generator::Gn) match_depfile("build.ninja.d", found);
+  if (project_.generator() == config::Generator::CMake) {
+    for (const std::string& input : graph_.inputs({"build.ninja"})) match(input, found);
+  }
+  return found;
+}
+
+void ReachFinder::match(std::string_view path, std::set<std::string>& found) const {
+  if (!file_names_.contains(file_name(path))) return;
+  auto known = resolved_.find(path);
+  if (known == resolved_.end()) {
+    known = resolved_.emplace(path, weakly_canonical(project_.folder() / path).lexically_relative(root_)).first;
+  }
+  if (files_.contains(known->second)) found.insert(known->second);
+}
+
+void ReachFinder::match_depfile(const std::string& depfile, std::set<std::string>& found) const {
+  if (!is_regular_file(project_.folder() / depfile)) return;
+  for (const std::string& input : select::depfile_inputs(read_file(project_.folder() / depfile))) match(input, found);
+}
+
+}  // namespace tw::pipeline

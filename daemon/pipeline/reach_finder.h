@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pipeline/build_graph.h"
+#include "select/selection.h"
+
+namespace tw::pipeline {
+
+// Which of some changed files a target is made from: as sources, as headers in ninja's dependency log, or
+// through a dependency file. The log is read once, however many targets are asked after.
+class ReachFinder {
+ public:
+  ReachFinder(const Project& project, const BuildGraph& graph, const std::vector<std::string>& files);
+
+  select::Reach of(const std::vector<std::string>& targets);
+  // Those that the generator reads.
+  std::set<std::string> of_generator() const;
+
+ private:
+  // Adds the changed file, if any, that ninja's `path` stands for.
+  void match(std::string_view path, std::set<std::string>& found) const;
+  void match_depfile(const std::string& depfile, std::set<std::string>& found) const;
+
+  const Project& project_;
+  const BuildGraph& graph_;
+  std::filesystem::path root_;
+  std::set<std::string> files_;
+  std::set<std::string, std::less<>> file_names_;
+  mutable std::map<std::string, std::string, std::less<>> resolved_;
+  std::optional<std::map<std::string, std::set<std::string>>> changed_headers_;  // By output.
+};
+
+bool is_object_file(std::string_view path);
+
+}  // namespace tw::pipeline

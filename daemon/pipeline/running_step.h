@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "digest/digester.h"
+#include "incident/sighting.h"
+#include "os/process.h"
+#include "os/status_line.h"
+#include "pipeline/log_limiter.h"
+#include "pipeline/site.h"
+#include "store/logs.h"
+#include "store/steps.h"
+
+namespace tw::pipeline {
+
+struct StepReport {
+  Step step;
+  incident::Observation seen;
+
+  bool passed() const { return step.result == Result::Passed; }
+};
+
+// One step while it runs: its row in the store, its log and its digest.
+class RunningStep {
+ public:
+  // `step` has a name and perhaps a command. With an id too, it is a skipped step that runs after all.
+  RunningStep(const Site& site, const store::StepOwner& owner, Step step, const std::string& build_dir);
+
+  // These two end the step. `amend` may add to the report before it is stored.
+  StepReport run(const os::Command& command, const config::StepLimits& limits,
+                 const std::function<void(std::string_view)>& on_output = {},
+                 const std::function<void(StepReport&)>& amend = {});
+  // The bot's own work, which returns its summary. If it throws, that is a fault of the machine.
+  StepReport run_own(const std::function<std::string()>& work);
+
+  // A line of the bot's own.
+  void print(std::string_view line);
+  StepReport end(Result result, std::string reason, Digest digest = {});
+
+ private:
+  void take(std::string_view bytes);
+  void tick();
+  Digest digest_of(const os::Outcome& outcome);
+  Cause own_cause(CauseKind kind, const std::string& headline, std::string_view key) const;
+
+  const Site& site_;
+  StepReport report_;
+  store::LogWriter log_;
+  digest::Digester digester_;
+  LogLimiter limiter_;
+  os::StatusLine status_;
+  std::string last_output_;
+  std::int64_t stored_progress_ = 0;
+  std::chrono::steady_clock::time_point next_flush_;
+};
+
+}  // namespace tw::pipeline

@@ -1,0 +1,152 @@
+#include "pipeline/verdicts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "incident/ranking.h"
+#include "incident/sighting.h"
+#include "pipeline/missing_ports.h"
+#include "pipeline/settlement.h"
+#include "pipeline/suspects.h"
+#include "store/builds.h"
+#include "store/events.h"
+#include "store/flakes.h"
+#include "store/incidents.h"
+
+namespace tw::pipeline {
+namespace {
+
+using incident::Finding;
+
+void give_verdict(const Site& site, Incident& incident, Verdict verdict, std::string explanation) {
+  incident.verdict = verdict;
+  incident.explanation = std::move(explanation);
+  if (verdict != Verdict::Culprit && verdict != Verdict::Unknown) incident.suspects.clear();
+  if (verdict == Verdict::Flaky || verdict == Verdict::Machine) {
+    incident.needs_port = false;
+    incident.cause.likely_reason.clear();
+  }
+  store::save_incident(site.store, incident);
+  log::info("incident {}: {}. {}", incident.id, name_of(verdict), printable(incident.explanation));
+}
+
+void conclude_machine(const Site& site, Incident& incident, std::string explanation) {
+  give_verdict(site, incident, Verdict::Machine, std::move(explanation));
+  announce_once(site, incident, EventKind::MachineFault);
+}
+
+void conclude_preexisting(const Site& site, Incident& incident) {
+  give_verdict(site, incident, Verdict::Preexisting, "This builder has no earlier revision at which the step passed.");
+  announce_once(site, incident, EventKind::Opened);
+}
+
+void conclude_culprit(const Site& site, const git::Repository& repository, Incident& incident, const Commit& commit) {
+  const Build build = store::find_build(site.store, incident.builder, incident.first_build.value()).value_or(Build());
+  incident.cause.likely_reason =
+      missing_port(repository, build, incident.cause, [&](const std::string& sha) { return sha == commit.sha; });
+  incident.needs_port = !incident.cause.likely_reason.empty();
+  if (incident.needs_port) {
+    return conclude_unknown(site, incident, fmt::format("It begins at {}, but its author is not to blame: {}",
+                                                        short_sha(commit.sha), incident.cause.likely_reason));
+  }
+  incident.culprit = repository.commit_by_mailmap(commit.sha, incident.first_revision);
+  incident.revert_command = fmt::format("git revert {}{}", commit.parents.size() > 1 ? "-m 1 " : "", commit.sha);
+  give_verdict(site, incident, Verdict::Culprit,
+               fmt::format("It fails at {} and not at its parent, {}.", short_sha(commit.sha), short_sha(commit.parents.front())));
+  announce_once(site, incident, EventKind::Opened);
+  store::add_event(site.store, EventKind::CulpritFound, incident);
+}
+
+std::string why_unknown(Finding finding, const std::string& start) {
+  switch (finding) {
+    case Finding::OlderThanRange:
+      return fmt::format("It fails at {} already, and the branch's history doesn't lead further back to a pass.", start);
+    case Finding::Hidden:
+      return "Other failures hide the answer at the revisions that are left.";
+    case Finding::NotReproduced:
+      return "When run again, it failed for other causes.";
+    case Finding::Inconsistent:
+      return "It both passes and fails at one revision.";
+    default:
+      return "The budget for probes is spent.";
+  }
+}
+
+}  // namespace
+
+void narrow_suspects(Incident& incident, const Range& range, const incident::Move& move) {
+  std::map<std::string, Suspect> ranked;
+  double least = 1;
+  for (Suspect& suspect : incident.suspects) {
+    least = std::min(least, suspect.score);
+    ranked[suspect.commit.sha] = std::move(suspect);
+  }
+  incident.suspects.clear();
+  for (std::size_t position = move.after + 1; position <= move.up_to; ++position) {
+    const Commit& commit = range.entries[position].commit;
+    incident.suspects.push_back(ranked.contains(commit.sha) ? ranked[commit.sha] : Suspect{commit, least});
+  }
+  order_suspects(incident.suspects);
+}
+
+void announce_once(const Site& site, const Incident& incident, EventKind kind) {
+  if (!store::has_event(site.store, incident.id, kind)) store::add_event(site.store, kind, incident);
+}
+
+void conclude(const Site& site, const git::Repository& repository, Incident& incident, const Range& range,
+              const incident::Move& move) {
+  const std::string after = short_sha(range.entries[move.after].commit.sha);
+  const std::string up_to = short_sha(range.entries[move.up_to].commit.sha);
+  const Finding finding = move.finding.value();
+  if (finding == Finding::Culprit) {
+    conclude_culprit(site, repository, incident, range.entries[move.up_to].commit);
+  } else if (incident.cause.kind == CauseKind::Machine) {
+    conclude_machine(site, incident, "This is a fault of the machine: no commit could be shown to bring it.");
+  } else if (finding == Finding::PassedAgain) {
+    close_as_flake(site, incident, "It passed when it was run again, with nothing changed.");
+  } else if (finding == Finding::StaleFolder) {
+    conclude_machine(site, incident, "It passes in a clean build folder. The stale one has been replaced.");
+  } else if (finding == Finding::GreenFailsToo) {
+    conclude_machine(site, incident, fmt::format("It now fails at {} as well, where it has passed before.", after));
+  } else if (finding == Finding::NeverPassed) {
+    conclude_preexisting(site, incident);
+  } else {
+    const std::string narrowed = move.after == move.up_to ? "" : fmt::format(" It came with {}..{} ({}).", after, up_to,
+                                                                            count_of(move.up_to - move.after, "commit"));
+    conclude_unknown(site, incident, why_unknown(finding, after) + narrowed);
+  }
+  settle_builds_of(site, repository, incident);
+}
+
+void conclude_unknown(const Site& site, Incident& incident, std::string explanation) {
+  give_verdict(site, incident, Verdict::Unknown, std::move(explanation));
+  announce_once(site, incident, EventKind::Opened);
+  store::add_event(site.store, EventKind::Undecided, incident);
+}
+
+void close_as_flake(const Site& site, Incident& incident, std::string explanation) {
+  incident.closed_at = now();
+  incident.culprit.reset();
+  incident.revert_command.clear();
+  give_verdict(site, incident, Verdict::Flaky, std::move(explanation));
+  for (const std::string& name : incident::flake_names(incident.cause)) store::count_flake(site.store, incident.builder, name);
+  store::add_event(site.store, EventKind::Flake, incident);
+}
+
+bool may_be_fixed_between(const git::Repository& repository, const Incident& incident, const std::string& seen_at,
+                          const std::string& tip) {
+  if (seen_at == tip) return false;
+  if (!repository.resolve(tip) || !repository.resolve(incident.culprit->sha)) return true;
+  std::set<std::string> touched;
+  for (const git::Change& change : repository.changes_in(repository.commit(incident.culprit->sha))) touched.insert(change.path);
+  return std::ranges::any_of(repository.changes(seen_at, tip), [&](const git::Change& change) {
+    return touched.contains(change.path) || std::ranges::any_of(incident.cause.files, [&](const std::string& named) {
+             return incident::is_same_file(named, change.path);
+           });
+  });
+}
+
+}  // namespace tw::pipeline

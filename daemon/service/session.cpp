@@ -1,0 +1,106 @@
+#include "service/session.h"
+
+#include <csignal>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "os/environment.h"
+#include "os/system.h"
+#include "store/builders.h"
+#include "store/builds.h"
+
+namespace tw::service {
+namespace {
+
+os::FileLock hold_state(const config::Config& config) {
+  std::error_code error;
+  std::filesystem::create_directories(config.state_dir, error);
+  if (error) {
+    throw InputError(fmt::format("cannot create {}: {}", config.state_dir.string(), error.message()),
+                     "set state_dir to a folder that this user may write to");
+  }
+  std::optional<os::FileLock> lock = os::FileLock::try_acquire(config.lock_file());
+  if (!lock) {
+    throw InputError(fmt::format("another trunkwatch is already running on {}", config.state_dir.string()),
+                     "stop it, or give this builder a state_dir of its own");
+  }
+  return std::move(*lock);
+}
+
+}  // namespace
+
+Session::Session(const config::Config& config, std::function<void(bool)> on_ring, std::function<void()> on_step)
+    : config_(config),
+      on_ring_(std::move(on_ring)),
+      on_step_(std::move(on_step)),
+      lock_(hold_state(config)),
+      store_(config.database_file()),
+      poll_(config),
+      work_(config) {
+  os::ignore_broken_pipes();
+  // Started from a git hook, the bot would otherwise work on the hook's repository.
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH"}) {
+    if (!os::variable(name).empty()) os::withhold_variable(name);
+  }
+  store::add_builder(store_, config.name);
+  if (store::abort_running(store_, config.name) > 0) log::warning("the last run was cut off; its build is marked aborted");
+  take_requests();
+  loop_.on_doorbell(config.doorbell_file(), [this] { answer_doorbell(); });
+  for (const int number : {SIGTERM, SIGINT}) loop_.on_signal(number, [this] { end(); });
+}
+
+void Session::start(Lane lane, Work work, std::function<void(const std::string&)> done) {
+  if (ending_) return;
+  LaneState& state = lane == Lane::Poll ? poll_ : work_;
+  state.busy = true;
+  state.stop = {};
+  state.cancelled = false;
+  const auto guarded = [this, lane, &state, work = std::move(work), stop = state.stop.get_token()] {
+    try {
+      // What failed last time may have been the very writing of a result.
+      if (lane == Lane::Work && !state.fault.empty()) store::abort_running(state.store, config_.name);
+      state.fault.clear();
+      work({config_, state.store, stop, lane == Lane::Work ? on_step_ : [] {}}, state.cancelled);
+    } catch (const std::exception& error) {
+      state.fault = printable(error.what());
+      if (!stop.stop_requested()) log::error("{}", state.fault);
+    }
+  };
+  loop_.offload(lane, guarded, [this, &state, done = std::move(done)] {
+    state.busy = false;
+    ending_ ? end() : done(std::string(state.fault));
+  });
+}
+
+void Session::end() {
+  ending_ = true;
+  poll_.stop.request_stop();
+  work_.stop.request_stop();
+  if (!poll_.busy && !work_.busy) loop_.stop();
+}
+
+void Session::answer_doorbell() {
+  try {
+    on_ring_(take_requests());
+  } catch (const Error& error) {
+    log::error("cannot take an operator's request: {}", error.what());
+  }
+}
+
+bool Session::take_requests() {
+  bool poll = false;
+  for (const Request& request : store::list_requests(store_, config_.name)) {
+    // A rebuild is of what the remote has now. The worker removes that request when it is done.
+    poll = poll || request.kind != RequestKind::Cancel;
+    if (request.kind == RequestKind::Rebuild) continue;
+    if (request.kind == RequestKind::Cancel && work_.busy) {
+      work_.cancelled = true;
+      work_.stop.request_stop();
+    }
+    store::remove_request(store_, request.id);
+  }
+  return poll;
+}
+
+}  // namespace tw::service

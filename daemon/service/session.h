@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "os/lock.h"
+#include "pipeline/site.h"
+#include "service/event_loop.h"
+
+namespace tw::service {
+
+// What `run` and `run --once` share: the hold on the state folder, the operator's requests, and an orderly
+// end, in which running work is stopped and waited for.
+class Session {
+ public:
+  using Lane = EventLoop::Lane;
+  using Work = std::function<void(const pipeline::Site&, const std::atomic<bool>& cancelled)>;
+
+  // `on_ring` is told whether an operator has asked for a poll. `on_step` is called on the work lane's thread.
+  Session(const config::Config& config, std::function<void(bool)> on_ring, std::function<void()> on_step);
+
+  // `done` gets what the work has thrown, or nothing. It is not called once the session is ending.
+  void start(Lane lane, Work work, std::function<void(const std::string& fault)> done);
+  bool is_busy(Lane lane) const { return state_of(lane).busy; }
+  void end();
+
+  EventLoop& loop() { return loop_; }
+  store::Store& store() { return store_; }  // For the loop's thread.
+
+ private:
+  struct LaneState {
+    explicit LaneState(const config::Config& config) : store(config.database_file()) {}
+    store::Store store;
+    std::stop_source stop;
+    std::atomic<bool> cancelled = false;
+    bool busy = false;
+    std::string fault;
+  };
+
+  const LaneState& state_of(Lane lane) const { return lane == Lane::Poll ? poll_ : work_; }
+  void answer_doorbell();
+  bool take_requests();
+
+  const config::Config& config_;
+  std::function<void(bool)> on_ring_;
+  std::function<void()> on_step_;
+  os::FileLock lock_;
+  store::Store store_;
+  LaneState poll_;
+  LaneState work_;
+  bool ending_ = false;
+  EventLoop loop_;
+};
+
+}  // namespace tw::service

@@ -1,0 +1,48 @@
+#include "service/watchdog.h"
+
+#include <algorithm>
+
+namespace tw::service {
+namespace {
+
+constexpr std::chrono::minutes kGrace(30);
+constexpr int kFaultsUntilStuck = 3;
+
+Duration longest_timeout(const config::Config& config) {
+  Duration longest = std::max(config.source.timeout, config.build.limits.timeout);
+  for (const config::Prepare& prepare : config.prepare) longest = std::max(longest, prepare.limits.timeout);
+  for (const config::Test& test : config.tests) longest = std::max(longest, test.limits.timeout);
+  return longest;
+}
+
+}  // namespace
+
+Watchdog::Watchdog(const config::Config& config) : patience_(longest_timeout(config) + kGrace) {}
+
+void Watchdog::note_progress() {
+  const std::scoped_lock lock(mutex_);
+  busy_since_ = std::chrono::steady_clock::now();
+}
+
+void Watchdog::note_end_of_turn(const std::string& fault) {
+  const std::scoped_lock lock(mutex_);
+  busy_since_.reset();
+  faults_ = fault.empty() ? 0 : faults_ + 1;
+  last_fault_ = fault;
+}
+
+int Watchdog::faults_in_a_row() const {
+  const std::scoped_lock lock(mutex_);
+  return faults_;
+}
+
+std::optional<std::string> Watchdog::problem() const {
+  const std::scoped_lock lock(mutex_);
+  if (faults_ >= kFaultsUntilStuck) return "the bot keeps failing: " + last_fault_;
+  if (busy_since_ && std::chrono::steady_clock::now() - *busy_since_ > patience_) {
+    return "one step has lasted for over " + format_duration(patience_) + ", and its time-out has not ended it";
+  }
+  return std::nullopt;
+}
+
+}  // namespace tw::service
