@@ -28,6 +28,8 @@ trunkwatch_layer(notify ROW 4 USES PkgConfig::re2)
 trunkwatch_layer(pipeline ROW 4 USES PkgConfig::re2)
 
 trunkwatch_layer(service ROW 5 USES Boost::headers)
+trunkwatch_layer(setup ROW 5 USES PkgConfig::re2)
+trunkwatch_embed(setup examples "${PROJECT_SOURCE_DIR}/config" llvm.toml)
 
 # An object library, since nothing refers to the commands: they register themselves.
 trunkwatch_layer(cli ROW 6 OBJECT USES CLI11::CLI11)

@@ -11,6 +11,7 @@ struct File {
   std::string_view content;
 };
 
+std::span<const File> examples();
 std::span<const File> migrations();
 std::span<const File> schemas();
 std::span<const File> web();

@@ -20,7 +20,8 @@ constexpr std::chrono::milliseconds kFileTimeTick(10);
 bool hints_at_damage(std::string_view message) {
   static const RE2 kDamage(
       R"((?i)corrupt|bad object|bad config|not a git repository|unable to read|unable to unpack|is empty|)"
-      R"(invalid object|not a tree|necessary objects|broken|unresolved delta|cannot update ref|packfile|inflate)");
+      R"(invalid object|not a tree|necessary objects|broken|unresolved delta|cannot update ref|packfile|inflate|)"
+      R"(not found - |loose object|hash mismatch|no git repository|not in a git directory|bad ref|cannot read the tip)");
   return RE2::PartialMatch(message, kDamage) && !contains(message, "does not appear to be a git repository");
 }
 
@@ -58,8 +59,8 @@ std::string Clone::connect() const {
   fs::remove(config_.clone_dir() / ".git/config.lock");
   try {
     set_up();
-  } catch (const Error&) {
-    if (!discard_if_damaged()) throw;
+  } catch (const Error& error) {
+    if (!discard_if_damaged(error.what())) throw;
     set_up();
   }
   if (!config_.source.branch.empty()) return config_.source.branch;
@@ -75,10 +76,6 @@ std::string Clone::fetch(const std::string& branch) const {
   std::string fault = run_with_progress(client_, arguments);
   if (contains(fault, ".lock")) {
     remove_locks(config_.clone_dir() / ".git/refs");
-    fault = run_with_progress(client_, arguments);
-  }
-  if (hints_at_damage(fault) && discard_if_damaged()) {
-    connect();
     fault = run_with_progress(client_, arguments);
   }
   if (contains(fault, "couldn't find remote ref")) {
@@ -114,7 +111,7 @@ void Clone::check_out(const std::string& sha) const {
   remove_locks(git_dir / "modules");
   if (contains(fault, "index file")) fs::remove(git_dir / "index");
   fault = attempt();
-  if (hints_at_damage(fault) && discard_if_damaged()) {
+  if (discard_if_damaged(fault)) {
     fetch(connect());
     fault = attempt();
   }
@@ -126,7 +123,8 @@ void Clone::tidy() const {
   patient.run({"-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"});
 }
 
-bool Clone::discard_if_damaged() const {
+bool Clone::discard_if_damaged(std::string_view fault) const {
+  if (!hints_at_damage(fault)) return false;
   const os::Captured checked = client_.attempt({"fsck", "--progress", "--no-dangling", "--no-reflogs"});
   if (checked.succeeded() || !checked.exit_code) return false;
   log::warning("the clone in {} is damaged; fetching it again", config_.clone_dir().string());

@@ -28,8 +28,9 @@ class Clone {
   void check_out(const std::string& sha) const;
   // Packs and prunes, when git thinks it due.
   void tidy() const;
-  // Throws away a damaged .git, which the next connect() and fetch() replace. Returns whether it did.
-  bool discard_if_damaged() const;
+  // If `fault` hints at damage and git confirms it, throws .git away, for the next connect() and fetch() to
+  // replace. Returns whether it did.
+  bool discard_if_damaged(std::string_view fault) const;
 
   git::Repository open() const;
   const git::Client& client() const { return client_; }

@@ -45,7 +45,7 @@ std::string last_revision_built(const Site& site) {
 
 std::string Poller::poll(const Site& site) {
   try {
-    std::string tip = fetch(site);
+    std::string tip = fetch_or_fetch_anew(site);
     failures_ = 0;
     return tip;
   } catch (const std::exception& error) {
@@ -54,6 +54,15 @@ std::string Poller::poll(const Site& site) {
     ++failures_;
     record_fault(site, printable(valid_utf8(without_credentials(error.what()))));
     return "";
+  }
+}
+
+std::string Poller::fetch_or_fetch_anew(const Site& site) {
+  try {
+    return fetch(site);
+  } catch (const Error& error) {
+    if (!Clone(site.config, site.stop).discard_if_damaged(error.what())) throw;
+    return fetch(site);
   }
 }
 

@@ -17,6 +17,7 @@ class Poller {
   int failures() const { return failures_; }
 
  private:
+  std::string fetch_or_fetch_anew(const Site& site);
   std::string fetch(const Site& site);
   void record_fault(const Site& site, const std::string& message) const;
 

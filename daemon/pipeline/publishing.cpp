@@ -8,7 +8,7 @@
 namespace tw::pipeline {
 namespace {
 
-void note_outcome(const Site& site, const Build& build, const Publication& publication) {
+void note_outcome(const Site& site, const Build& build, const porting::PublishRequest& request, const Publication& publication) {
   const std::string& builder = site.config.name;
   sql::Transaction transaction(site.store);
   const std::optional<store::Pass> before = store::find_pass(site.store, builder, "publish");
@@ -17,7 +17,7 @@ void note_outcome(const Site& site, const Build& build, const Publication& publi
                                   .text = publication.summary});
   }
   store::save_pass(site.store, builder, "publish",
-                   {.revision = build.revision, .ran_at = now(), .current = publication.succeeded});
+                   {.revision = build.revision, .port_sources = request.sources, .ran_at = now(), .current = publication.succeeded});
   transaction.commit();
 }
 
@@ -30,13 +30,20 @@ Step publish_ports(const Site& site, Stages& stages, git::Repository& repository
                                   .revision = build.revision,
                                   .stop = site.stop};
   for (const Port& port : build.ports) request.sources.push_back(port.source);
+  // With no port, there may still be a pull request to close.
+  const std::optional<store::Pass> last = store::find_pass(site.store, build.builder, "publish");
+  const bool had_ports = last && (!last->port_sources.empty() || !last->current);
+  if (request.sources.empty() && !(had_ports && site.config.port->publish == PublishMode::PullRequest)) {
+    note_outcome(site, build, request, {.succeeded = true});
+    return step.id == 0 ? stages.skip(step.name, "there is nothing to publish") : step;
+  }
   RunningStep running = stages.start(std::move(step));
   git::Client client = Clone(site.config, site.stop).client();
   const Publication publication = porting::publish(repository, client, *site.config.port, request);
   if (!publication.succeeded && site.stop.stop_requested()) return running.end(Result::Aborted, "stopped").step;
   running.print(publication.summary);
   if (!publication.url.empty()) running.print(publication.url);
-  note_outcome(site, build, publication);
+  note_outcome(site, build, request, publication);
   return running.end(publication.succeeded ? Result::Passed : Result::Failed, publication.summary).step;
 }
 

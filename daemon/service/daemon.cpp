@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "http/server.h"
 #include "notify/courier.h"
+#include "os/system.h"
 #include "pipeline/poller.h"
 #include "search/background_indexer.h"
 #include "service/session.h"
@@ -73,6 +74,8 @@ class Daemon {
   void after_work(const std::string& fault) {
     watchdog_.note_end_of_turn(fault);
     courier_.wake();
+    if (next_turn_ != Duration::zero() && std::exchange(has_worked_, false)) os::release_free_memory();
+    has_worked_ = has_worked_ || next_turn_ == Duration::zero();
     if (work_again_) next_turn_ = Duration::zero();
     if (!fault.empty()) next_turn_ = back_off(watchdog_.faults_in_a_row(), config_.build.retry, kLongestBackOff);
     if (next_turn_) session_.loop().set_timer(Lane::Work, *next_turn_, [this] { work(); });
@@ -110,6 +113,7 @@ class Daemon {
   std::optional<Duration> next_turn_;
   bool poll_again_ = false;
   bool work_again_ = false;
+  bool has_worked_ = false;
   bool reported_stuck_ = false;
 };
 

@@ -91,8 +91,8 @@ std::optional<Worker::DueJob> Worker::next_job(const Site& site) {
 Build Worker::build(const Site& site, const Job& job, const std::atomic<bool>& cancelled) {
   try {
     return pipeline::run_build(site, job, cancelled);
-  } catch (const std::exception&) {
-    if (!site.stop.stop_requested()) pipeline::Clone(site.config, site.stop).discard_if_damaged();
+  } catch (const std::exception& error) {
+    pipeline::Clone(site.config, site.stop).discard_if_damaged(error.what());
     throw;
   }
 }

@@ -1,0 +1,121 @@
+#include "setup/checkup.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "git/client.h"
+#include "notify/check.h"
+#include "os/environment.h"
+#include "store/store.h"
+
+namespace tw::setup {
+namespace {
+
+namespace fs = std::filesystem;
+using State = Check::State;
+using Report = std::function<void(const Check&)>;
+
+constexpr std::uintmax_t kLeastFreeBytes = 1'000'000'000;
+constexpr std::chrono::seconds kRemotePatience(30);
+
+Check check_program(const config::Config& config, const std::string& name, const std::string& remedy,
+                    State if_missing = State::Fault) {
+  const auto path = os::find_program(name, ".", config.build.env);
+  if (path && fs::exists(*path)) return {State::Ok, name, path->string()};
+  return {if_missing, name, "not found on PATH", remedy};
+}
+
+void check_tools(const config::Config& config, const Report& report) {
+  using config::Generator;
+  const auto package = [](const char* name) { return fmt::format("install it (on Debian: apt install {})", name); };
+  report(check_program(config, "git", package("git")));
+  report(check_program(config, "ninja", package("ninja-build")));
+  const std::optional<Generator> generator = config.build.generator;
+  const State if_missing = generator ? State::Fault : State::Warning;
+  if (generator.value_or(Generator::Gn) == Generator::Gn) report(check_program(config, "gn", package("generate-ninja"), if_missing));
+  if (generator.value_or(Generator::CMake) == Generator::CMake) report(check_program(config, "cmake", package("cmake"), if_missing));
+  if (config.search.enabled) {
+    report(check_program(config, "ctags", "defs: searches need it; " + package("universal-ctags"), State::Warning));
+  }
+  std::set<std::string> programs;
+  if (!config.build.compiler_wrapper.empty()) programs.emplace(split(config.build.compiler_wrapper, ' ').front());
+  for (const config::Prepare& prepare : config.prepare) programs.insert(prepare.command.front());
+  for (const config::Test& test : config.tests) {
+    if (!test.command.empty()) programs.insert(test.command.front());
+  }
+  for (const std::string& program : programs) {
+    // A relative path is in the clone, which may not be there or built yet.
+    if (contains(program, "/") && !program.starts_with('/')) continue;
+    report(check_program(config, program, "install it, or correct the command in " + config.file.string()));
+  }
+}
+
+Check check_remote(const config::Config& config) {
+  const std::string url = without_credentials(config.source.url);
+  const std::string& branch = config.source.branch;
+  const os::Captured listed = git::Client("/", {.timeout = kRemotePatience})
+                                  .attempt({"ls-remote", config.source.url, branch.empty() ? "HEAD" : "refs/heads/" + branch});
+  if (!listed.succeeded()) {
+    const std::string_view said = split(trim(listed.error_output), '\n').front();
+    return {State::Fault, "remote", fmt::format("cannot reach {}: {}", url, said.empty() ? listed.reason : said),
+            "check source.url, the network, and this user's ssh key or credential helper"};
+  }
+  if (listed.output.empty()) {
+    return {State::Fault, "remote", fmt::format("{} has no branch {}", url, branch.empty() ? "by default" : branch),
+            "set source.branch to one that `git ls-remote --heads` lists"};
+  }
+  return {State::Ok, "remote", fmt::format("{} is at {}", url, listed.output.substr(0, 12))};
+}
+
+Check check_disk(const config::Config& config) {
+  fs::path folder = config.state_dir;
+  std::error_code error;
+  while (!fs::exists(folder, error) && folder.has_relative_path()) folder = folder.parent_path();
+  if (!fs::is_directory(folder, error) || access(folder.c_str(), W_OK) != 0) {
+    return {State::Fault, "disk", folder.string() + " is not a folder that this user may write to", "change state_dir"};
+  }
+  const std::uintmax_t free = fs::space(folder).available;
+  const std::string detail = fmt::format("{} free in {}", format_size(free), folder.string());
+  if (free < kLeastFreeBytes) return {State::Fault, "disk", detail, "free some space, or move state_dir"};
+  return {State::Ok, "disk", detail};
+}
+
+// An Error names its own remedy.
+Check check_by_trying(const std::string& subject, const std::function<std::string()>& attempt) {
+  try {
+    return {State::Ok, subject, attempt()};
+  } catch (const Error& error) {
+    return {State::Fault, subject, error.what()};
+  }
+}
+
+std::string try_database(const config::Config& config) {
+  std::error_code absent;
+  if (!fs::exists(config.database_file(), absent)) return "none yet; the first run makes it";
+  store::Store store(config.database_file());
+  return fmt::format("{} in {}", count_of(store.value<std::size_t>("SELECT count(*) FROM builds").value(), "build"),
+                     config.database_file().string());
+}
+
+}  // namespace
+
+void check_up(const config::Config& config, bool send, const Report& report) {
+  report({State::Ok, "configuration", config.file.string()});
+  if (config.source.url.empty()) {
+    report({State::Warning, "remote", "source.url is not set", "that does for `serve`, but `run` needs it"});
+  } else {
+    check_tools(config, report);
+    report(check_remote(config));
+  }
+  report(check_disk(config));
+  report(check_by_trying("database", [&] { return try_database(config); }));
+  for (const notify::ChannelCheck& channel : notify::check_channels(config, send)) {
+    report({channel.ok ? State::Ok : State::Fault, "alert " + channel.channel, channel.detail, channel.remedy});
+  }
+}
+
+}  // namespace tw::setup
