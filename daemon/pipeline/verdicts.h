@@ -3,6 +3,7 @@
 #include <string>
 
 #include "incident/plan.h"
+#include "model/event.h"
 #include "pipeline/range.h"
 #include "pipeline/site.h"
 
