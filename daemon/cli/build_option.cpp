@@ -22,12 +22,15 @@ Build BuildOption::find(store::Store& store, const config::Config& config) const
   std::string builder = builder_.empty() ? config.name : builder_;
   if (builder_.empty() && names.size() == 1) builder = names.front();
   if (!names.empty() && std::ranges::count(names, builder) == 0) {
-    throw InputError(fmt::format("there is no builder \"{}\"", builder), "--builder takes one of: " + join(names, ", "));
+    throw InputError(fmt::format("there is no builder \"{}\"", builder),
+                     "--builder takes one of: " + join(names, ", "));
   }
   const std::optional<std::int64_t> newest = store::last_build_number(store, builder);
   if (!newest) throw InputError(builder + " has no build yet", "`trunkwatch run` makes the first");
   std::optional<Build> build = store::find_build(store, builder, number_.value_or(*newest));
-  if (!build) throw InputError(fmt::format("{} has no build {}", builder, *number_), fmt::format("its newest is {}", *newest));
+  if (!build)
+    throw InputError(fmt::format("{} has no build {}", builder, *number_),
+                     fmt::format("its newest is {}", *newest));
   return std::move(*build);
 }
 

@@ -25,7 +25,8 @@ class CheckCommand : public Command {
     setup::check_up(config_.load(config::Secrets::Load), send_, [&](const setup::Check& check) {
       constexpr std::array kMarks{"ok", "note", "FAULT"};
       faults += check.state == setup::Check::State::Fault ? 1 : 0;
-      std::string text = fmt::format("{:<6}{}: {}\n", kMarks.at(static_cast<std::size_t>(check.state)), check.subject, check.detail);
+      std::string text = fmt::format("{:<6}{}: {}\n", kMarks.at(static_cast<std::size_t>(check.state)),
+                                     check.subject, check.detail);
       if (!check.remedy.empty()) text += "      " + check.remedy + "\n";
       std::cout << printable(text) << std::flush;
     });
@@ -38,7 +39,8 @@ class CheckCommand : public Command {
   bool send_ = false;
 };
 
-const Registration<CheckCommand> registration("check", "Try the configuration, tools, remote, disk and alerts.");
+const Registration<CheckCommand> registration("check",
+                                              "Try the configuration, tools, remote, disk and alerts.");
 
 }  // namespace
 }  // namespace tw::cli

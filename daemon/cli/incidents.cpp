@@ -31,7 +31,8 @@ class IncidentsCommand : public Command {
       return kSuccess;
     }
     if (incidents.empty()) std::cout << "No incidents.\n";
-    for (const Incident& incident : incidents) std::cout << (&incident == incidents.data() ? "" : "\n") << describe(incident);
+    for (const Incident& incident : incidents)
+      std::cout << (&incident == incidents.data() ? "" : "\n") << describe(incident);
     return kSuccess;
   }
 

@@ -20,7 +20,8 @@ class InitCommand : public Command {
   int run() override {
     const std::string& path = config_.path();
     if (!force_ && std::filesystem::exists(path)) {
-      throw InputError(path + " is there already", "name another file with --config, or replace it with --force");
+      throw InputError(path + " is there already",
+                       "name another file with --config, or replace it with --force");
     }
     const setup::Starter starter = setup::starter_for(folder_);
     write_file(path, starter.toml);

@@ -35,7 +35,8 @@ class LogCommand : public Command {
     const Build build = build_.find(store, config);
     const std::vector<Step> steps = step_.empty() ? build.steps : std::vector{bare_step(build, step_)};
     std::int64_t offset = 0;
-    for (std::string piece; std::cout && !(piece = store::read_log(store, steps, offset)).empty(); offset += std::ssize(piece)) {
+    for (std::string piece; std::cout && !(piece = store::read_log(store, steps, offset)).empty();
+         offset += std::ssize(piece)) {
       std::cout << piece;
     }
     if (!std::cout.flush()) throw Error("cannot write the log to standard output");

@@ -23,8 +23,10 @@ std::string describe_commits(const Build& build) {
   std::string text;
   const std::size_t hidden = build.commits.size() - std::min(build.commits.size(), kMostCommits);
   if (hidden > 0) text += fmt::format("  ({} more)\n", hidden);
-  for (std::size_t index = hidden; index < build.commits.size(); ++index) text += "  " + describe(build.commits[index]) + "\n";
-  for (const Port& port : build.ports) text += fmt::format("  {} [gn build] Port {}\n", short_sha(port.commit), short_sha(port.source));
+  for (std::size_t index = hidden; index < build.commits.size(); ++index)
+    text += "  " + describe(build.commits[index]) + "\n";
+  for (const Port& port : build.ports)
+    text += fmt::format("  {} [gn build] Port {}\n", short_sha(port.commit), short_sha(port.source));
   for (const Leftover& leftover : build.leftovers) {
     text += fmt::format("  left for a person, from {}: {}\n", short_sha(leftover.source), leftover.reason);
   }
@@ -36,11 +38,16 @@ std::string describe_steps(const Build& build) {
   for (const Step& step : build.steps) width = std::max(width, step.name.size());
   std::string text;
   for (const Step& step : build.steps) {
-    const std::string took =
-        step.result == Result::Skipped ? "" : format_duration(step.finished_at.value_or(now()) - step.started_at);
+    const std::string took = step.result == Result::Skipped
+                                 ? ""
+                                 : format_duration(step.finished_at.value_or(now()) - step.started_at);
     std::string note = step.exit_code == 0 ? "" : step.reason;
-    for (const auto& [code, count] : step.tests.totals) note += fmt::format("{}{} {}", note.empty() ? "" : ", ", count, code);
-    text += "  " + std::string(trim(fmt::format("{:<{}}  {:<7} {:>7}  {}", step.name, width, name_of(step.result), took, note))) + "\n";
+    for (const auto& [code, count] : step.tests.totals)
+      note += fmt::format("{}{} {}", note.empty() ? "" : ", ", count, code);
+    text += "  " +
+            std::string(trim(
+                fmt::format("{:<{}}  {:<7} {:>7}  {}", step.name, width, name_of(step.result), took, note))) +
+            "\n";
   }
   return text;
 }
@@ -48,18 +55,21 @@ std::string describe_steps(const Build& build) {
 }  // namespace
 
 std::string describe(store::Store& store, const Build& build) {
-  std::string text = fmt::format("{} build {} at {}: {}{}, started {}\n", build.builder, build.number, short_sha(build.revision),
-                                 name_of(build.result), build.flaky ? " (a flake)" : "", format_time(build.started_at));
+  std::string text = fmt::format("{} build {} at {}: {}{}, started {}\n", build.builder, build.number,
+                                 short_sha(build.revision), name_of(build.result),
+                                 build.flaky ? " (a flake)" : "", format_time(build.started_at));
   if (build.digest) text += "\n" + digest::to_text(*build.digest);
   const std::vector<Incident> incidents = store::incidents_of_build(store, build.builder, build.number);
-  for (std::size_t index = 0; index < std::min(incidents.size(), kMostIncidents); ++index) text += "\n" + describe(incidents[index]);
+  for (std::size_t index = 0; index < std::min(incidents.size(), kMostIncidents); ++index)
+    text += "\n" + describe(incidents[index]);
   if (incidents.size() > kMostIncidents) text += "\n`trunkwatch incidents` lists the other incidents.\n";
   if (const std::string commits = describe_commits(build); !commits.empty()) text += "\nCommits\n" + commits;
   return printable(text + "\nSteps\n" + describe_steps(build));
 }
 
 std::string describe(const Incident& incident) {
-  std::string text = fmt::format("Incident {} on {}, {}", incident.id, incident.builder, incident.is_open() ? "open" : "closed");
+  std::string text = fmt::format("Incident {} on {}, {}", incident.id, incident.builder,
+                                 incident.is_open() ? "open" : "closed");
   if (incident.first_build) text += fmt::format(", first in build {}", *incident.first_build);
   if (incident.fixed_build) text += fmt::format(", fixed in build {}", *incident.fixed_build);
   text += fmt::format("\n  {}: {}\n", incident.step, incident.cause.headline);
@@ -70,7 +80,8 @@ std::string describe(const Incident& incident) {
   text += fmt::format("  Verdict: {}. {}\n", name_of(incident.verdict), incident.explanation);
   for (std::size_t index = 0; index < std::min(incident.suspects.size(), kMostSuspects); ++index) {
     const Suspect& suspect = incident.suspects[index];
-    text += "  Suspect: " + describe(suspect.commit) + (suspect.reasons.empty() ? "" : "; " + suspect.reasons.front()) + "\n";
+    text += "  Suspect: " + describe(suspect.commit) +
+            (suspect.reasons.empty() ? "" : "; " + suspect.reasons.front()) + "\n";
   }
   return printable(text);
 }

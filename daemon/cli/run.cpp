@@ -11,9 +11,11 @@ class RunCommand : public Command {
  public:
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
-    arguments.flag("--once", once_, "One poll, at most one build with its investigation, and the alerts that are due");
+    arguments.flag("--once", once_,
+                   "One poll, at most one build with its investigation, and the alerts that are due");
     arguments.footer(
-        "It runs until SIGTERM or SIGINT. With --once it serves no pages, and exits with 0 when the build has\n"
+        "It runs until SIGTERM or SIGINT. With --once it serves no pages, and exits with 0 when the build "
+        "has\n"
         "passed or nothing is new, 1 when it has failed, and 3 on a fault of the machine.");
   }
 
@@ -40,7 +42,8 @@ class RunCommand : public Command {
   bool once_ = false;
 };
 
-const Registration<RunCommand> registration("run", "Run the bot: poll, port, build, test, investigate, alert and serve.");
+const Registration<RunCommand> registration(
+    "run", "Run the bot: poll, port, build, test, investigate, alert and serve.");
 
 }  // namespace
 }  // namespace tw::cli

@@ -30,7 +30,8 @@ class ShowCommand : public Command {
   bool json_ = false;
 };
 
-const Registration<ShowCommand> registration("show", "Show one build: its causes, culprits, commits and steps.");
+const Registration<ShowCommand> registration("show",
+                                             "Show one build: its causes, culprits, commits and steps.");
 
 }  // namespace
 }  // namespace tw::cli

@@ -31,7 +31,8 @@ class Planner {
  public:
   explicit Planner(const Case& known) : case_(known), tip_(known.line.size() - 1), at_(known.line.size()) {
     for (const Evidence& evidence : case_.evidence) {
-      (evidence.purpose == ProbePurpose::CleanRerun ? clean_ : at_[evidence.position]).count(evidence.outcome);
+      (evidence.purpose == ProbePurpose::CleanRerun ? clean_ : at_[evidence.position])
+          .count(evidence.outcome);
     }
     move_.up_to = tip_;
     for (std::size_t position = 0; position < tip_; ++position) {
@@ -89,7 +90,8 @@ class Planner {
   }
 
   Move explain_failing_start() {
-    if (!case_.starts_green) return conclude(case_.ever_green ? Finding::OlderThanRange : Finding::NeverPassed);
+    if (!case_.starts_green)
+      return conclude(case_.ever_green ? Finding::OlderThanRange : Finding::NeverPassed);
     if (at_[0].runs() < std::min(case_.standard.confirmations, kFailuresOfGreen)) {
       return probe(0, ProbePurpose::Confirm);
     }
@@ -137,8 +139,10 @@ class Planner {
 
   // The first probe goes to a suspect that stands out, or to its parent if it is known to fail.
   std::optional<std::size_t> untried_favourite() const {
-    if (std::any_of(at_.begin(), at_.end() - 1, [](const Tally& tally) { return tally.runs() > 0; })) return {};
-    const auto favourite = std::ranges::max_element(case_.line.begin() + 1, case_.line.end(), {}, &Position::weight);
+    if (std::any_of(at_.begin(), at_.end() - 1, [](const Tally& tally) { return tally.runs() > 0; }))
+      return {};
+    const auto favourite =
+        std::ranges::max_element(case_.line.begin() + 1, case_.line.end(), {}, &Position::weight);
     const auto rivals = std::count_if(case_.line.begin() + 1, case_.line.end(), [&](const Position& other) {
       return other.weight >= favourite->weight;
     });
@@ -172,8 +176,8 @@ class Planner {
     if (skipped.front() < position && position < skipped.back()) {
       return std::ssize(skipped) < kSkipsBeforeGivingUp ? kChanceAmidSkips : 0;
     }
-    const auto distance =
-        static_cast<double>(position < skipped.front() ? skipped.front() - position : position - skipped.back());
+    const auto distance = static_cast<double>(position < skipped.front() ? skipped.front() - position
+                                                                         : position - skipped.back());
     return distance / (distance + 2);
   }
 
@@ -194,9 +198,11 @@ Standard standard_of_proof(const Incident& incident, int confirmations, std::int
   Standard standard{.reruns = 2, .confirmations = confirmations, .stale_rounds = in_test ? 2 : 0};
   if (deterministic) standard = {};
   // Each of its failures costs the whole time-out.
-  if (kind == Timeout) standard = {.reruns = 1, .confirmations = std::min(confirmations, 2), .stale_rounds = 1};
+  if (kind == Timeout)
+    standard = {.reruns = 1, .confirmations = std::min(confirmations, 2), .stale_rounds = 1};
   if (earlier_flakes > 0) {
-    standard.reruns = static_cast<int>(std::min<std::int64_t>(standard.reruns + 2 * earlier_flakes, kMostReruns));
+    standard.reruns =
+        static_cast<int>(std::min<std::int64_t>(standard.reruns + 2 * earlier_flakes, kMostReruns));
     standard.confirmations = confirmations;
   }
   return standard;

@@ -20,7 +20,8 @@ struct Standard {
 
 Standard standard_of_proof(const Incident& incident, int confirmations, std::int64_t earlier_flakes);
 
-// A revision on the first-parent line. The first is the start of the range, the last where the failure was seen.
+// A revision on the first-parent line. The first is the start of the range, the last where the failure was
+// seen.
 struct Position {
   double weight = 1;
   std::optional<std::size_t> undone_by;  // The position that reverts it.

@@ -39,7 +39,8 @@ std::string_view path_of_test(std::string_view test) {
   return test.substr(0, test.find("::"));
 }
 
-// As lib/Transforms/InstCombine/x.cpp is to the test Transforms/InstCombine/y.ll, or src/lexer.cc to lexer.test.
+// As lib/Transforms/InstCombine/x.cpp is to the test Transforms/InstCombine/y.ll, or src/lexer.cc to
+// lexer.test.
 bool is_namesake(std::string_view test_path, std::string_view file) {
   const std::vector<std::string_view> test_parts = split(test_path, '/');
   const std::string_view folder = test_parts.size() > 1 ? test_parts[test_parts.size() - 2] : "";
@@ -51,14 +52,16 @@ bool is_namesake(std::string_view test_path, std::string_view file) {
 
 std::vector<std::string> names_in(const Cause& cause) {
   std::string headline = replace_all(replace_all(cause.headline, "‘", "'"), "’", "'");
-  std::ranges::replace_if(headline, [](char character) { return character == '`' || character == '"'; }, '\'');
+  std::ranges::replace_if(
+      headline, [](char character) { return character == '`' || character == '"'; }, '\'');
   // lld quotes nothing: "undefined symbol: name()".
   headline = replace_all(headline, " symbol: ", "'");
   const std::vector<std::string_view> pieces = split(headline, '\'');
   std::vector<std::string> names;
   for (std::size_t quoted = 1; quoted < pieces.size() && names.size() < kMostNames; quoted += 2) {
     const std::string_view text = trim(pieces[quoted].substr(0, pieces[quoted].find_first_of("(<[.")));
-    const std::string name(std::find_if_not(text.rbegin(), text.rend(), is_word_character).base(), text.end());
+    const std::string name(std::find_if_not(text.rbegin(), text.rend(), is_word_character).base(),
+                           text.end());
     if (name.size() > 3) names.push_back(name);
   }
   return names;
@@ -68,8 +71,8 @@ bool is_same_file(std::string_view printed, std::string_view file) {
   while (printed.starts_with("../") || printed.starts_with("./") || printed.starts_with('/')) {
     printed.remove_prefix(printed.find('/') + 1);
   }
-  const auto [shorter, longer] =
-      std::minmax(printed, file, [](std::string_view one, std::string_view other) { return one.size() < other.size(); });
+  const auto [shorter, longer] = std::minmax(
+      printed, file, [](std::string_view one, std::string_view other) { return one.size() < other.size(); });
   return !shorter.empty() && longer.ends_with(shorter) &&
          (longer.size() == shorter.size() || longer[longer.size() - shorter.size() - 1] == '/');
 }
@@ -92,7 +95,8 @@ Suspect weigh(const Cause& cause, const Clues& clues, const Candidate& candidate
 
   if (!candidate.changed_name.empty()) {
     suspect.score += kChangedName;
-    suspect.reasons.push_back(fmt::format("adds or removes \"{}\", which the error names", candidate.changed_name));
+    suspect.reasons.push_back(
+        fmt::format("adds or removes \"{}\", which the error names", candidate.changed_name));
   }
   consider(kTheTestItself, "the test itself", of_a_test(is_same_file));
   if (explained.empty()) {
@@ -100,10 +104,12 @@ Suspect weigh(const Cause& cause, const Clues& clues, const Candidate& candidate
              [&](const std::string& file) { return is_same_file(cause.file, file); });
   }
   consider(kNamedFile, "which the error names", [&](const std::string& file) {
-    return !explained.contains(file) &&
-           std::ranges::any_of(cause.files, [&](const std::string& named) { return is_same_file(named, file); });
+    return !explained.contains(file) && std::ranges::any_of(cause.files, [&](const std::string& named) {
+      return is_same_file(named, file);
+    });
   });
-  consider(kInput, "an input of what failed", [&](const std::string& file) { return clues.inputs.contains(file); });
+  consider(kInput, "an input of what failed",
+           [&](const std::string& file) { return clues.inputs.contains(file); });
   consider(kNamesake, "which is named like the test", of_a_test(is_namesake));
   const bool build_fault = cause.kind == CauseKind::Configure || cause.kind == CauseKind::Link;
   consider(build_fault ? kBuildFileOfBuildFault : kBuildFile, "a build file", is_build_file);

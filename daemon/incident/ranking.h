@@ -10,7 +10,7 @@
 namespace tw::incident {
 
 struct Clues {
-  std::set<std::string> inputs;          // The changed files that the failed edges or the suite are built from.
+  std::set<std::string> inputs;  // The changed files that the failed edges or the suite are built from.
   std::vector<std::string> suite_paths;  // The failed test's configured `paths`.
 };
 

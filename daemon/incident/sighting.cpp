@@ -12,12 +12,14 @@ bool shares_any(const std::vector<std::string>& names, const std::vector<std::st
 
 bool seen_passing(const Cause& cause, const Observation& seen) {
   if (cause.tests.empty()) {
-    return !cause.edges.empty() &&
-           std::ranges::all_of(cause.edges, [&](const std::string& edge) { return seen.built_edges.contains(edge); });
+    return !cause.edges.empty() && std::ranges::all_of(cause.edges, [&](const std::string& edge) {
+      return seen.built_edges.contains(edge);
+    });
   }
   const auto passed = [&](const std::string& test) { return seen.passed_tests.contains(test); };
   // Tests that are all gone may have been renamed, and fail under their new names.
-  return std::ranges::any_of(cause.tests, passed) && std::ranges::all_of(cause.tests, [&](const std::string& test) {
+  return std::ranges::any_of(cause.tests, passed) &&
+         std::ranges::all_of(cause.tests, [&](const std::string& test) {
            return passed(test) || seen.absent_tests.contains(test);
          });
 }
@@ -29,12 +31,13 @@ ProbeOutcome look_for(const Cause& cause, const Observation& seen, const std::se
   if (seen.result != Result::Failed && seen.result != Result::Error) return ProbeOutcome::Skipped;
   const std::vector<Cause>& causes = seen.digest.causes;
   if (std::ranges::count(causes, cause.signature, &Cause::signature) > 0) return ProbeOutcome::Fails;
-  const bool fails_otherwise = cause.tests.empty() ? is_build_failure(cause) && shares_any(cause.edges, seen.digest.failed_edges)
-                                                   : shares_any(cause.tests, seen.digest.failed_tests);
+  const bool fails_otherwise =
+      cause.tests.empty() ? is_build_failure(cause) && shares_any(cause.edges, seen.digest.failed_edges)
+                          : shares_any(cause.tests, seen.digest.failed_tests);
   if (fails_otherwise) return ProbeOutcome::Skipped;
   const bool only_companions = seen.ran_to_the_end && std::ranges::all_of(causes, [&](const Cause& other) {
-    return companions.contains(other.signature);
-  });
+                                 return companions.contains(other.signature);
+                               });
   return only_companions || seen_passing(cause, seen) ? ProbeOutcome::Passes : ProbeOutcome::Skipped;
 }
 
@@ -54,7 +57,8 @@ std::vector<std::string> flake_names(const Cause& cause) {
 bool needs_retry(const Build& build) {
   if (build.result == Result::Error) return true;
   return build.flaky && build.digest && std::ranges::any_of(build.digest->causes, [](const Cause& cause) {
-           return is_build_failure(cause) && (cause.kind != CauseKind::Generator || !cause.step->starts_with(kTestStepPrefix));
+           return is_build_failure(cause) &&
+                  (cause.kind != CauseKind::Generator || !cause.step->starts_with(kTestStepPrefix));
          });
 }
 

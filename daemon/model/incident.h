@@ -81,7 +81,8 @@ struct Probe {
   std::string detail;  // What hid the answer.
   Time started_at;
   std::optional<Time> finished_at;
-  std::optional<std::int64_t> host;  // Another incident's probe that answered this one too, and lends its steps.
+  std::optional<std::int64_t>
+      host;  // Another incident's probe that answered this one too, and lends its steps.
   std::vector<Step> steps;
 };
 

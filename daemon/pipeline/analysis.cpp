@@ -57,7 +57,9 @@ std::string gn_label(const config::Test& test) { return "//" + select::target_of
 
 // gn knows inputs that ninja doesn't: data files, and headers that no source includes yet.
 void ask_gn(const BuildGraph& graph, const select::Changes& changes, const std::vector<Undecided>& suites) {
-  const auto is_in_question = [](const Undecided& each) { return !each.decision.run && each.test.label.starts_with("//"); };
+  const auto is_in_question = [](const Undecided& each) {
+    return !each.decision.run && each.test.label.starts_with("//");
+  };
   std::vector<std::string> labels;
   for (const Undecided& each : suites) {
     if (is_in_question(each)) labels.push_back(gn_label(each.test));
@@ -78,7 +80,8 @@ void ask_graph(const Site& site, const Project& project, const select::Changes& 
   const std::set<std::string> generator_inputs = finder.of_generator();
   for (const Undecided& each : suites) {
     std::vector<std::string> targets = targets_of(site.config, each.test);
-    if (!each.test.target.empty() && !each.test.label.empty() && project.generator() == config::Generator::Gn) {
+    if (!each.test.target.empty() && !each.test.label.empty() &&
+        project.generator() == config::Generator::Gn) {
       targets.push_back(select::target_of_label(each.test.label));
     }
     select::Reach reach = finder.of(targets);
@@ -109,8 +112,8 @@ void forget_result(const Project& project, const config::Test& test, const std::
   }
 }
 
-std::vector<select::Decision> select_tests(const Site& site, const git::Repository& repository, const Project& project,
-                                           const std::string& revision) {
+std::vector<select::Decision> select_tests(const Site& site, const git::Repository& repository,
+                                           const Project& project, const std::string& revision) {
   std::vector<select::Decision> decisions(site.config.tests.size());
   std::map<std::string, std::vector<Undecided>> by_last_pass;
   for (std::size_t index = 0; index < decisions.size(); ++index) {
@@ -134,8 +137,10 @@ std::vector<select::Decision> select_tests(const Site& site, const git::Reposito
     }
     if (left.empty()) continue;
     try {
-      // What only tests need may still be as a probe has built it, and so may its headers in the dependency log.
-      const auto probed = store::revision_probed_since(site.store, site.config.name, now() - left[0].suite.since_last_pass);
+      // What only tests need may still be as a probe has built it, and so may its headers in the dependency
+      // log.
+      const auto probed =
+          store::revision_probed_since(site.store, site.config.name, now() - left[0].suite.since_last_pass);
       if (probed) add_changes(repository, *probed, last_pass, changes);
       ask_graph(site, project, changes, left);
     } catch (const Error& error) {

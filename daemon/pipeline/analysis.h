@@ -10,8 +10,8 @@
 namespace tw::pipeline {
 
 // One decision for each configured test.
-std::vector<select::Decision> select_tests(const Site& site, const git::Repository& repository, const Project& project,
-                                           const std::string& revision);
+std::vector<select::Decision> select_tests(const Site& site, const git::Repository& repository,
+                                           const Project& project, const std::string& revision);
 
 // The ninja targets that stand for what the test needs; none means the default ones.
 std::vector<std::string> targets_of(const config::Config& config, const config::Test& test);

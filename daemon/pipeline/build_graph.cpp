@@ -23,13 +23,15 @@ void BuildGraph::ask(const Paths& options, const Paths& targets,
   os::Command ninja = project_.command({"ninja"});
   ninja.directory = project_.folder();
   ninja.arguments.insert(ninja.arguments.end(), options.begin(), options.end());
-  for (const std::string& target : targets) ninja.arguments.push_back(target.starts_with('-') ? "./" + target : target);
+  for (const std::string& target : targets)
+    ninja.arguments.push_back(target.starts_with('-') ? "./" + target : target);
   LineBuffer lines(receiver);
   std::string complaint;
-  const os::Outcome outcome =
-      os::run(ninja, {.timeout = kPatience, .stop = stop_},
-              {.on_output = [&](std::string_view bytes) { lines.append(bytes); },
-               .on_error_output = [&](std::string_view bytes) { complaint = truncate(complaint + std::string(bytes), 300); }});
+  const os::Outcome outcome = os::run(
+      ninja, {.timeout = kPatience, .stop = stop_},
+      {.on_output = [&](std::string_view bytes) { lines.append(bytes); },
+       .on_error_output =
+           [&](std::string_view bytes) { complaint = truncate(complaint + std::string(bytes), 300); }});
   if (!outcome.succeeded()) throw Error(complaint.empty() ? "ninja: " + outcome.reason : trim(complaint));
 }
 
@@ -48,7 +50,8 @@ BuildGraph::Paths BuildGraph::products(const Paths& targets) const {
   return paths;
 }
 
-void BuildGraph::each_dependency(const std::function<void(const std::string&, std::string_view)>& receiver) const {
+void BuildGraph::each_dependency(
+    const std::function<void(const std::string&, std::string_view)>& receiver) const {
   constexpr std::string_view kIndent = "    ";
   std::string output;
   ask({"-n", "-t", "deps"}, {}, [&](std::string_view line) {
@@ -61,7 +64,8 @@ std::set<std::string> BuildGraph::known_among(const Paths& outputs) const {
   const std::set<std::string, std::less<>> wanted(outputs.begin(), outputs.end());
   std::set<std::string> known;
   ask({"-t", "targets", "all"}, {}, [&](std::string_view line) {
-    if (const std::string_view output = line.substr(0, line.rfind(": ")); wanted.contains(output)) known.emplace(output);
+    if (const std::string_view output = line.substr(0, line.rfind(": ")); wanted.contains(output))
+      known.emplace(output);
   });
   return known;
 }
@@ -93,7 +97,8 @@ BuildGraph::Paths BuildGraph::final_outputs(const std::string& target) const {
 }
 
 std::set<std::string> BuildGraph::labels_reached(const Paths& labels, const Paths& files) const {
-  Json question{{"files", Json::array()}, {"test_targets", labels}, {"additional_compile_targets", Json::array()}};
+  Json question{
+      {"files", Json::array()}, {"test_targets", labels}, {"additional_compile_targets", Json::array()}};
   for (const std::string& file : files) question["files"].push_back((project_.root() / file).string());
   os::Command gn = project_.gn("analyze", {"-", "-"});
   gn.input = dump_json(question);
@@ -102,7 +107,8 @@ std::set<std::string> BuildGraph::labels_reached(const Paths& labels, const Path
   // Warnings come before the answer, and a wrong question still exits with 0.
   const Json answer = parse_json(split_lines(trim(said.output)).back(), "the answer of gn analyze");
   if (answer.contains("error")) {
-    throw Error(fmt::format("gn analyze: {} {}", answer.value("error", ""), dump_json(answer.value("invalid_targets", Json::array()))));
+    throw Error(fmt::format("gn analyze: {} {}", answer.value("error", ""),
+                            dump_json(answer.value("invalid_targets", Json::array()))));
   }
   return answer.value("test_targets", std::set<std::string>());
 }

@@ -37,7 +37,8 @@ class BuildGraph {
   void remove_outputs(const Paths& outputs) const;
 
  private:
-  void ask(const Paths& options, const Paths& targets, const std::function<void(std::string_view)>& receiver) const;
+  void ask(const Paths& options, const Paths& targets,
+           const std::function<void(std::string_view)>& receiver) const;
 
   const Project& project_;
   std::stop_token stop_;

@@ -43,9 +43,12 @@ class BuildRun {
     run_tests();
     if (publishes(config_)) {
       const bool green = std::ranges::all_of(reports_, &StepReport::passed);
-      const std::string why_not = !on_branch_ ? "this is not the branch's tip" : green ? "" : "the build is not green";
-      build_.steps.push_back(why_not.empty() ? publish_ports(site_, stages_, repository_, build_, {.name = "publish"})
-                                             : stages_.skip("publish", why_not));
+      const std::string why_not = !on_branch_ ? "this is not the branch's tip"
+                                  : green     ? ""
+                                              : "the build is not green";
+      build_.steps.push_back(why_not.empty()
+                                 ? publish_ports(site_, stages_, repository_, build_, {.name = "publish"})
+                                 : stages_.skip("publish", why_not));
     }
     finish(cancelled);
     return build_;
@@ -58,14 +61,16 @@ class BuildRun {
     const auto is_in_history = [&](const std::string& sha) {
       return repository_.resolve(sha) && repository_.is_ancestor(sha, job_.revision);
     };
-    if (!sources.empty() && !is_in_history(sources.back())) std::erase_if(sources, std::not_fn(is_in_history));
+    if (!sources.empty() && !is_in_history(sources.back()))
+      std::erase_if(sources, std::not_fn(is_in_history));
     return sources;
   }
 
   std::vector<std::string> all_sources() const {
     std::vector<std::string> sources = carried_;
     if (!config_.port || !share_history(repository_, builder_.cursor, job_.revision)) return sources;
-    for (const Commit& commit : commits_since(repository_, builder_.cursor, job_.revision, git::Parents::First)) {
+    for (const Commit& commit :
+         commits_since(repository_, builder_.cursor, job_.revision, git::Parents::First)) {
       // The cursor stays behind a build that the machine has failed, so these may have been seen.
       std::erase(sources, commit.sha);
       sources.push_back(commit.sha);
@@ -74,20 +79,24 @@ class BuildRun {
   }
 
   std::int64_t begin() {
-    build_ = {.builder = config_.name, .revision = job_.revision, .trigger = job_.trigger, .started_at = now()};
-    build_.commits = commits_since(repository_, on_branch_ ? builder_.cursor : "", job_.revision, git::Parents::All);
+    build_ = {
+        .builder = config_.name, .revision = job_.revision, .trigger = job_.trigger, .started_at = now()};
+    build_.commits =
+        commits_since(repository_, on_branch_ ? builder_.cursor : "", job_.revision, git::Parents::All);
     sql::Transaction transaction(site_.store);
     const std::int64_t key = store::add_build(site_.store, build_);
     if (store::find_builder(site_.store, config_.name)->tip == job_.revision) {
       store::save_waiting(site_.store, config_.name, {});
     }
     transaction.commit();
-    log::info("build {} of {}: {} new", build_.number, short_sha(job_.revision), count_of(build_.commits.size(), "commit"));
+    log::info("build {} of {}: {} new", build_.number, short_sha(job_.revision),
+              count_of(build_.commits.size(), "commit"));
     return key;
   }
 
   // Runs the step unless one that it needs has not passed.
-  void attempt(const std::string& name, const std::function<StepReport()>& run, bool blocks_later_steps = true) {
+  void attempt(const std::string& name, const std::function<StepReport()>& run,
+               bool blocks_later_steps = true) {
     if (!blocked_.empty()) return build_.steps.push_back(stages_.skip(name, blocked_));
     const StepReport& report = reports_.emplace_back(run());
     build_.steps.push_back(report.step);
@@ -116,8 +125,10 @@ class BuildRun {
       build_.leftovers = stages_.ported().leftovers;
       store::update_build(site_.store, build_);
     }
-    for (const config::Prepare& prepare : config_.prepare) attempt(prepare.step, [&] { return stages_.prepare(prepare); });
-    if (project_.generator() != config::Generator::None) attempt("generate", [&] { return stages_.generate(); });
+    for (const config::Prepare& prepare : config_.prepare)
+      attempt(prepare.step, [&] { return stages_.prepare(prepare); });
+    if (project_.generator() != config::Generator::None)
+      attempt("generate", [&] { return stages_.generate(); });
     attempt("build", [&] { return stages_.build("build", config_.build.targets, config_.build.keep_going); });
   }
 
@@ -129,8 +140,8 @@ class BuildRun {
                                                                  : "";
       if (all_because.empty()) decisions = select_tests(site_, repository_, project_, job_.revision);
       for (std::size_t index = 0; index < decisions.size(); ++index) {
-        step.print(printable(fmt::format("{} {}: {}{}", decisions[index].run ? "run " : "skip", config_.tests[index].step,
-                                         decisions[index].reason, all_because)));
+        step.print(printable(fmt::format("{} {}: {}{}", decisions[index].run ? "run " : "skip",
+                                         config_.tests[index].step, decisions[index].reason, all_because)));
       }
       return fmt::format("{} of {} to run", std::ranges::count(decisions, true, &select::Decision::run),
                          count_of(decisions.size(), "suite"));
@@ -171,7 +182,8 @@ class BuildRun {
   }
 
   void finish(bool cancelled) {
-    const bool aborted = std::ranges::count(reports_, Result::Aborted, [](const StepReport& each) { return each.step.result; }) > 0;
+    const bool aborted = std::ranges::count(reports_, Result::Aborted,
+                                            [](const StepReport& each) { return each.step.result; }) > 0;
     std::vector<Digest> digests;
     for (const StepReport& report : reports_) digests.push_back(report.seen.digest);
     if (Digest digest = digest::merge(std::move(digests)); digest.failed) build_.digest = std::move(digest);
@@ -179,7 +191,8 @@ class BuildRun {
 
     const bool counts = on_branch_ && !aborted;
     std::optional<IncidentBook> book;
-    if (counts) book.emplace(site_, repository_, project_, build_, reports_, Origin{builder_.cursor, carried_});
+    if (counts)
+      book.emplace(site_, repository_, project_, build_, reports_, Origin{builder_.cursor, carried_});
 
     sql::Transaction transaction(site_.store);
     if (counts) {
@@ -192,13 +205,19 @@ class BuildRun {
     if (counts || (on_branch_ && cancelled)) {
       const bool carried_through = build_.result != Result::Error;
       store::save_cursor(site_.store, config_.name, carried_through ? job_.revision : builder_.cursor,
-                         ported_ ? pending_sources() : carried_through && config_.port ? sources_ : carried_);
+                         ported_                           ? pending_sources()
+                         : carried_through && config_.port ? sources_
+                                                           : carried_);
     }
     if (job_.request != 0 && (!aborted || cancelled)) store::remove_request(site_.store, job_.request);
-    if (counts) store::add_event(site_.store, {.kind = EventKind::BuildFinished, .builder = config_.name, .build_number = build_.number});
+    if (counts)
+      store::add_event(
+          site_.store,
+          {.kind = EventKind::BuildFinished, .builder = config_.name, .build_number = build_.number});
     transaction.commit();
-    log::info("build {} {}{}", build_.number, name_of(build_.result),
-              build_.digest && !build_.digest->causes.empty() ? ": " + build_.digest->causes.front().headline : "");
+    log::info(
+        "build {} {}{}", build_.number, name_of(build_.result),
+        build_.digest && !build_.digest->causes.empty() ? ": " + build_.digest->causes.front().headline : "");
   }
 
   void record_passes() {
@@ -214,8 +233,8 @@ class BuildRun {
       store::add_event(site_.store, {.kind = EventKind::PortLeft,
                                      .builder = config_.name,
                                      .build_number = build_.number,
-                                     .text = fmt::format("{}: {} ({})", short_sha(leftover.source), leftover.reason,
-                                                         join(leftover.files, ", "))});
+                                     .text = fmt::format("{}: {} ({})", short_sha(leftover.source),
+                                                         leftover.reason, join(leftover.files, ", "))});
     }
   }
 

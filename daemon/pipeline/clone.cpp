@@ -36,7 +36,8 @@ std::string run_with_progress(const git::Client& client, const std::vector<std::
   const os::Captured result = client.attempt(arguments);
   if (result.succeeded()) return "";
   const std::string said = result.exit_code ? without_progress(result.error_output) : "";
-  return fmt::format("git {} failed: {}", arguments.front(), said.empty() ? result.reason : truncate(said, 1500));
+  return fmt::format("git {} failed: {}", arguments.front(),
+                     said.empty() ? result.reason : truncate(said, 1500));
 }
 
 }  // namespace
@@ -65,14 +66,19 @@ std::string Clone::connect() const {
   }
   if (!config_.source.branch.empty()) return config_.source.branch;
   std::string branch = "main";
-  RE2::PartialMatch(client_.run({"ls-remote", "--symref", "origin", "HEAD"}), R"(ref: refs/heads/(\S+))", &branch);
+  RE2::PartialMatch(client_.run({"ls-remote", "--symref", "origin", "HEAD"}), R"(ref: refs/heads/(\S+))",
+                    &branch);
   return branch;
 }
 
 std::string Clone::fetch(const std::string& branch) const {
   const std::string local = "refs/remotes/origin/" + branch;
-  const std::vector<std::string> arguments{"fetch",  "--progress", "--no-write-fetch-head", "--no-recurse-submodules",
-                                           "origin", fmt::format("+refs/heads/{}:{}", branch, local)};
+  const std::vector<std::string> arguments{"fetch",
+                                           "--progress",
+                                           "--no-write-fetch-head",
+                                           "--no-recurse-submodules",
+                                           "origin",
+                                           fmt::format("+refs/heads/{}:{}", branch, local)};
   std::string fault = run_with_progress(client_, arguments);
   if (contains(fault, ".lock")) {
     remove_locks(config_.clone_dir() / ".git/refs");
@@ -97,9 +103,11 @@ void Clone::check_out(const std::string& sha) const {
   const auto attempt = [&] {
     const std::string fault =
         run_with_progress(client_, {"checkout", "--quiet", "--progress", "--force", "--detach", sha});
-    if (!fault.empty() || !config_.source.submodules || !fs::exists(config_.clone_dir() / ".gitmodules")) return fault;
+    if (!fault.empty() || !config_.source.submodules || !fs::exists(config_.clone_dir() / ".gitmodules"))
+      return fault;
     client_.run({"submodule", "--quiet", "sync", "--recursive"});
-    return run_with_progress(client_, {"submodule", "update", "--init", "--recursive", "--force", "--progress"});
+    return run_with_progress(client_,
+                             {"submodule", "update", "--init", "--recursive", "--force", "--progress"});
   };
   std::string fault = attempt();
   if (fault.empty()) return;
@@ -132,7 +140,9 @@ bool Clone::discard_if_damaged(std::string_view fault) const {
   return true;
 }
 
-git::Repository Clone::open() const { return git::Repository(config_.clone_dir(), git::Repository::Search::OnlyHere); }
+git::Repository Clone::open() const {
+  return git::Repository(config_.clone_dir(), git::Repository::Search::OnlyHere);
+}
 
 void Clone::remove_locks(const fs::path& folder) const {
   std::error_code absent;

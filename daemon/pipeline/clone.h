@@ -46,7 +46,8 @@ class Clone {
 // The commits that `tip` has and `known` lacks, oldest first. Where the two share no history, or `known` is
 // empty or gone, that is only the tip.
 std::vector<Commit> commits_since(const git::Repository& repository, const std::string& known,
-                                  const std::string& tip, git::Parents parents, std::size_t limit = kMostCommits);
+                                  const std::string& tip, git::Parents parents,
+                                  std::size_t limit = kMostCommits);
 
 bool share_history(const git::Repository& repository, const std::string& known, const std::string& tip);
 

@@ -22,7 +22,8 @@ bool looks_the_same(const Cause& old, const Cause& cause) {
   const auto first_of = [](const Cause& each) {
     return !each.tests.empty() ? each.tests.front() : !each.edges.empty() ? each.edges.front() : "";
   };
-  return old.step == cause.step && (old.headline == cause.headline || (!first_of(old).empty() && first_of(old) == first_of(cause)));
+  return old.step == cause.step &&
+         (old.headline == cause.headline || (!first_of(old).empty() && first_of(old) == first_of(cause)));
 }
 
 }  // namespace
@@ -44,10 +45,12 @@ IncidentBook::IncidentBook(const Site& site, const git::Repository& repository, 
   for (const Cause* cause : new_causes(open)) {
     Incident& incident = opened_.emplace_back(open_for(*cause, origin));
     if (incident.verdict == Verdict::Machine) continue;
-    SuspectFinder& finder = finders.try_emplace(Range::key_of(incident), site, repository, project, incident).first->second;
+    SuspectFinder& finder =
+        finders.try_emplace(Range::key_of(incident), site, repository, project, incident).first->second;
     incident.suspects = finder.rank(incident, build);
     incident.cause.likely_reason = missing_port(repository, build, *cause, [&](const std::string& sha) {
-      return std::ranges::any_of(incident.suspects, [&](const Suspect& suspect) { return suspect.commit.sha == sha; });
+      return std::ranges::any_of(incident.suspects,
+                                 [&](const Suspect& suspect) { return suspect.commit.sha == sha; });
     });
     incident.needs_port = !incident.cause.likely_reason.empty();
   }
@@ -57,15 +60,18 @@ const Cause* IncidentBook::sighting_of(const Incident& incident) const {
   if (!build_.digest) return nullptr;
   const Cause* found = nullptr;
   for (const Cause& cause : build_.digest->causes) {
-    const bool same = incident.signature_version == digest::kSignatureVersion ? cause.signature == incident.cause.signature
-                                                                             : looks_the_same(incident.cause, cause);
-    if (same && (found == nullptr || (cause.step == incident.step && found->step != incident.step))) found = &cause;
+    const bool same = incident.signature_version == digest::kSignatureVersion
+                          ? cause.signature == incident.cause.signature
+                          : looks_the_same(incident.cause, cause);
+    if (same && (found == nullptr || (cause.step == incident.step && found->step != incident.step)))
+      found = &cause;
   }
   return found;
 }
 
 bool IncidentBook::is_fixed(const Incident& incident) const {
-  const auto report = std::ranges::find(reports_, incident.step, [](const StepReport& each) { return each.step.name; });
+  const auto report =
+      std::ranges::find(reports_, incident.step, [](const StepReport& each) { return each.step.name; });
   if (report == reports_.end()) {
     const bool is_configured = std::ranges::count(build_.steps, incident.step, &Step::name) > 0;
     return !is_configured && !build_.digest;
@@ -90,11 +96,13 @@ std::vector<const Cause*> IncidentBook::new_causes(const std::vector<Incident>& 
   std::set<std::optional<std::string>> unreliable_steps;
   for (const Cause& cause : build_.digest->causes) {
     const Incident* incident = known.contains(cause.signature) ? known[cause.signature] : nullptr;
-    if (cause.kind == CauseKind::Machine && is_machine_fault(cause, incident)) unreliable_steps.insert(cause.step);
+    if (cause.kind == CauseKind::Machine && is_machine_fault(cause, incident))
+      unreliable_steps.insert(cause.step);
   }
   std::vector<const Cause*> causes;
   for (const Cause& cause : build_.digest->causes) {
-    const bool counts = cause.kind == CauseKind::Machine || (!unreliable_steps.contains(cause.step) && !is_quarantined(site_, cause));
+    const bool counts = cause.kind == CauseKind::Machine ||
+                        (!unreliable_steps.contains(cause.step) && !is_quarantined(site_, cause));
     if (counts && known.emplace(cause.signature, nullptr).second) causes.push_back(&cause);
   }
   return causes;
@@ -117,7 +125,8 @@ Incident IncidentBook::open_for(const Cause& cause, const Origin& origin) const 
   }
   if (cause.kind == CauseKind::Machine) {
     incident.verdict = Verdict::Machine;
-    incident.explanation = "This is a fault of the machine, not of a commit. The revision will be built again.";
+    incident.explanation =
+        "This is a fault of the machine, not of a commit. The revision will be built again.";
   } else if (!site_.config.investigation.enabled) {
     incident.verdict = incident.last_good.empty() ? Verdict::Preexisting : Verdict::Unknown;
     incident.explanation = "Investigations are turned off.";
@@ -134,7 +143,9 @@ void IncidentBook::write() {
   for (Incident& incident : opened_) {
     store::save_incident(site_.store, incident);
     if (incident.verdict == Verdict::Investigating) continue;
-    store::add_event(site_.store, incident.verdict == Verdict::Machine ? EventKind::MachineFault : EventKind::Opened, incident);
+    store::add_event(site_.store,
+                     incident.verdict == Verdict::Machine ? EventKind::MachineFault : EventKind::Opened,
+                     incident);
   }
 }
 
@@ -150,10 +161,12 @@ void IncidentBook::update(Incident& incident, const Cause& cause) const {
     incident.cause.likely_reason = std::move(likely_reason);
     incident.step = cause.step.value_or(incident.step);
   }
-  if (is_quarantined(site_, cause)) return close_as_flake(site_, incident, "What fails has been put in quarantine.");
+  if (is_quarantined(site_, cause))
+    return close_as_flake(site_, incident, "What fails has been put in quarantine.");
   store::save_incident(site_.store, incident);
   const std::string tip = store::find_builder(site_.store, build_.builder)->tip;
-  if (incident.culprit && !may_be_fixed_between(repository_, incident, build_.revision, tip)) tell_author(site_, incident);
+  if (incident.culprit && !may_be_fixed_between(repository_, incident, build_.revision, tip))
+    tell_author(site_, incident);
 }
 
 void IncidentBook::close(Incident& incident) const {

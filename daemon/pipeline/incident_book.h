@@ -20,8 +20,8 @@ struct Origin {
 class IncidentBook {
  public:
   // Does what takes time: asks ninja and git, and ranks the suspects.
-  IncidentBook(const Site& site, const git::Repository& repository, const Project& project, const Build& build,
-               const std::vector<StepReport>& reports, const Origin& origin);
+  IncidentBook(const Site& site, const git::Repository& repository, const Project& project,
+               const Build& build, const std::vector<StepReport>& reports, const Origin& origin);
 
   // Call it in the transaction that finishes the build.
   void write();

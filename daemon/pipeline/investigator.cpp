@@ -34,7 +34,8 @@ bool is_rerun(const incident::Move& move) {
 }
 
 bool may_excuse_machine(const std::vector<Probe>& probes) {
-  return std::ranges::find_if(probes.rbegin(), probes.rend(), is_answer) - probes.rbegin() < kExcusedMachineFaults;
+  return std::ranges::find_if(probes.rbegin(), probes.rend(), is_answer) - probes.rbegin() <
+         kExcusedMachineFaults;
 }
 
 std::int64_t earlier_flakes(const Site& site, const Incident& incident) {
@@ -48,7 +49,8 @@ std::int64_t earlier_flakes(const Site& site, const Incident& incident) {
 // Asks the remote, since a fix may have come while the probes ran. If so, the next build decides.
 bool stands_at_tip(const Site& site, const Incident& incident) {
   const Builder builder = store::find_builder(site.store, incident.builder).value();
-  const std::optional<Build> shown_by = store::find_build(site.store, incident.builder, incident.last_build.value());
+  const std::optional<Build> shown_by =
+      store::find_build(site.store, incident.builder, incident.last_build.value());
   if (!shown_by || shown_by->revision != builder.tip) return false;
   try {
     return Clone(site.config, site.stop).peek(builder.branch) == builder.tip;
@@ -81,7 +83,9 @@ bool Investigator::advance(const Site& site) {
       conclude_unknown(site, incident, "The revision that showed it is gone from the repository.");
       transaction.commit();
     } else {
-      concluded = record(site, repository, dossiers.emplace_back(study(site, repository, std::move(incident)))) || concluded;
+      concluded =
+          record(site, repository, dossiers.emplace_back(study(site, repository, std::move(incident)))) ||
+          concluded;
     }
   }
   if (!concluded && !dossiers.empty()) probe(site, repository, dossiers);
@@ -91,7 +95,8 @@ bool Investigator::advance(const Site& site) {
 void Investigator::abandon(const Site& site) {
   sql::Transaction transaction(site.store);
   for (Incident& incident : store::open_incidents(site.store, site.config.name)) {
-    if (incident.verdict == Verdict::Investigating) conclude_unknown(site, incident, "An operator has cancelled the investigation.");
+    if (incident.verdict == Verdict::Investigating)
+      conclude_unknown(site, incident, "An operator has cancelled the investigation.");
   }
   transaction.commit();
 }
@@ -100,42 +105,53 @@ const Range& Investigator::range_of(const git::Repository& repository, const Inc
   return ranges_.try_emplace(Range::key_of(incident), repository, incident).first->second;
 }
 
-bool Investigator::reconsider_machine_fault(const Site& site, git::Repository& repository, Incident& incident) {
+bool Investigator::reconsider_machine_fault(const Site& site, git::Repository& repository,
+                                            Incident& incident) {
   std::vector<Probe> probes = store::list_probes(site.store, incident.id);
   if (std::ranges::count_if(probes, is_baseline) >= incident::baselines_due(incident.sightings)) return false;
   if (incident.last_good == incident.first_revision || !repository.resolve(incident.last_good) ||
-      !repository.resolve(incident.first_revision) || space(site.config.clone_dir()).available < kLeastFreeBytes) {
+      !repository.resolve(incident.first_revision) ||
+      space(site.config.clone_dir()).available < kLeastFreeBytes) {
     return false;
   }
-  run_probe(site, repository, {.incidents = {&incident}, .revision = incident.last_good,
-                               .port_sources = incident.port_sources, .purpose = ProbePurpose::Baseline,
-                               .excuse_machine = false});
+  run_probe(site, repository,
+            {.incidents = {&incident},
+             .revision = incident.last_good,
+             .port_sources = incident.port_sources,
+             .purpose = ProbePurpose::Baseline,
+             .excuse_machine = false});
   if (store::list_probes(site.store, incident.id).back().outcome != ProbeOutcome::Passes) return true;
   incident.verdict = Verdict::Investigating;
-  incident.explanation = "It keeps coming while the last green revision passes, so a commit may have brought it.";
+  incident.explanation =
+      "It keeps coming while the last green revision passes, so a commit may have brought it.";
   store::save_incident(site.store, incident);
   return true;
 }
 
-Investigator::Dossier Investigator::study(const Site& site, const git::Repository& repository, Incident incident) {
+Investigator::Dossier Investigator::study(const Site& site, const git::Repository& repository,
+                                          Incident incident) {
   const config::Investigation& settings = site.config.investigation;
   const Range& range = range_of(repository, incident);
   std::vector<Probe> probes = store::list_probes(site.store, incident.id);
   // What was seen before the machine was last found sound no longer counts.
   probes.erase(probes.begin(), std::ranges::find_if(probes.rbegin(), probes.rend(), is_baseline).base());
 
-  const auto own_probes = std::ranges::count_if(probes, [](const Probe& probe) { return is_answer(probe) && !probe.host; });
+  const auto own_probes =
+      std::ranges::count_if(probes, [](const Probe& probe) { return is_answer(probe) && !probe.host; });
   incident::Case known{
       .starts_green = range.entries.front().commit.sha == incident.last_good,
       .ever_green = !incident.last_good.empty(),
-      .standard = incident::standard_of_proof(incident, static_cast<int>(settings.confirmations), earlier_flakes(site, incident)),
+      .standard = incident::standard_of_proof(incident, static_cast<int>(settings.confirmations),
+                                              earlier_flakes(site, incident)),
       .within_budget = own_probes < settings.max_probes &&
-                       store::probe_time_of_build(site.store, incident.builder, *incident.first_build) < settings.max_time};
+                       store::probe_time_of_build(site.store, incident.builder, *incident.first_build) <
+                           settings.max_time};
   std::map<std::string, double> scores;
   for (const Suspect& suspect : incident.suspects) scores[suspect.commit.sha] = suspect.score;
   const double unranked = incident.suspects.empty() ? 1 : std::min(1.0, incident.suspects.back().score);
   for (const Range::Entry& entry : range.entries) {
-    known.line.push_back({scores.contains(entry.commit.sha) ? scores[entry.commit.sha] : unranked, entry.undone_by});
+    known.line.push_back(
+        {scores.contains(entry.commit.sha) ? scores[entry.commit.sha] : unranked, entry.undone_by});
   }
   for (const Probe& probe : probes) {
     const std::optional<std::size_t> position = range.position_of(probe.revision);
@@ -145,7 +161,8 @@ Investigator::Dossier Investigator::study(const Site& site, const git::Repositor
   if (!move.finding && move.purpose == ProbePurpose::CleanRerun) {
     if (!clean_is_affordable_.contains(incident.id)) {
       const Project project(site.config, repository, incident.first_revision);
-      clean_is_affordable_[incident.id] = cost_of_clean_rerun(site, project, incident) <= settings.clean_budget;
+      clean_is_affordable_[incident.id] =
+          cost_of_clean_rerun(site, project, incident) <= settings.clean_budget;
     }
     known.clean_is_affordable = clean_is_affordable_[incident.id];
     move = incident::next_move(known);
@@ -180,7 +197,8 @@ bool Investigator::record(const Site& site, const git::Repository& repository, D
   return move.finding.has_value();
 }
 
-void Investigator::probe(const Site& site, git::Repository& repository, const std::vector<Dossier>& dossiers) {
+void Investigator::probe(const Site& site, git::Repository& repository,
+                         const std::vector<Dossier>& dossiers) {
   // Reruns come first, so that people hear of every real break before any search starts.
   auto lead = std::ranges::find_if(dossiers, is_rerun, &Dossier::move);
   if (lead == dossiers.end()) lead = dossiers.begin();
@@ -189,13 +207,16 @@ void Investigator::probe(const Site& site, git::Repository& repository, const st
                    .revision = revision,
                    .port_sources = lead->range->port_sources(lead->move.position),
                    .purpose = lead->move.purpose,
-                   .has_passed_here = std::ranges::any_of(lead->probes, [&](const Probe& probe) {
-                     return probe.revision == revision && probe.outcome == ProbeOutcome::Passes;
-                   }),
+                   .has_passed_here = std::ranges::any_of(lead->probes,
+                                                          [&](const Probe& probe) {
+                                                            return probe.revision == revision &&
+                                                                   probe.outcome == ProbeOutcome::Passes;
+                                                          }),
                    .excuse_machine = may_excuse_machine(lead->probes)};
   for (const Dossier& other : dossiers) {
     const bool in_step = order.purpose != ProbePurpose::CleanRerun || other.move.purpose == order.purpose;
-    if (&other != &*lead && other.range == lead->range && other.incident.step == lead->incident.step && in_step) {
+    if (&other != &*lead && other.range == lead->range && other.incident.step == lead->incident.step &&
+        in_step) {
       order.incidents.push_back(&other.incident);
     }
   }

@@ -12,7 +12,8 @@ class LineBuffer {
   explicit LineBuffer(std::function<void(std::string_view)> receiver) : receiver_(std::move(receiver)) {}
 
   void append(std::string_view bytes) {
-    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
+    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
+         bytes.remove_prefix(end + 1)) {
       keep(bytes.substr(0, end));
       receiver_(line_);
       line_.clear();

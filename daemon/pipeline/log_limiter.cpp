@@ -9,7 +9,9 @@ namespace tw::pipeline {
 constexpr std::uint64_t kLargestTail = 4'000'000;
 
 LogLimiter::LogLimiter(std::uint64_t limit, std::function<void(std::string_view)> receiver)
-    : receiver_(std::move(receiver)), tail_size_(std::min(limit / 2, kLargestTail)), head_room_(limit - tail_size_) {}
+    : receiver_(std::move(receiver)),
+      tail_size_(std::min(limit / 2, kLargestTail)),
+      head_room_(limit - tail_size_) {}
 
 void LogLimiter::append(std::string_view bytes) {
   const std::string_view head = bytes.substr(0, head_room_);

@@ -25,7 +25,8 @@ bool is_mentioned(const git::Repository& repository, const Cause& cause, const L
   for (const git::Change& change : repository.changes_in(repository.commit(leftover.source))) {
     if (!change.old_id.empty() || change.type != git::Change::Type::File || ++read > kMostFilesRead) continue;
     const std::string text = repository.read_blob(change.new_id);
-    if (std::ranges::any_of(names, [&](const std::string& name) { return contains(text, name); })) return true;
+    if (std::ranges::any_of(names, [&](const std::string& name) { return contains(text, name); }))
+      return true;
   }
   return false;
 }
@@ -35,8 +36,10 @@ bool is_mentioned(const git::Repository& repository, const Cause& cause, const L
 std::string missing_port(const git::Repository& repository, const Build& build, const Cause& cause,
                          const std::function<bool(const std::string&)>& is_suspect) {
   if (cause.kind == CauseKind::Machine || cause.kind == CauseKind::Timeout) return "";
-  auto found = std::ranges::find_if(build.leftovers, [&](const Leftover& each) { return is_mentioned(repository, cause, each); });
-  if (found == build.leftovers.end()) found = std::ranges::find_if(build.leftovers, is_suspect, &Leftover::source);
+  auto found = std::ranges::find_if(
+      build.leftovers, [&](const Leftover& each) { return is_mentioned(repository, cause, each); });
+  if (found == build.leftovers.end())
+    found = std::ranges::find_if(build.leftovers, is_suspect, &Leftover::source);
   if (found == build.leftovers.end()) return "";
   return fmt::format("{} needs a port to GN by hand: {} ({})", short_sha(found->source), found->reason,
                      truncate(join(found->files, ", "), 300));

@@ -32,7 +32,8 @@ void close_fault(const Site& site) {
   if (!incident) return;
   incident->closed_at = now();
   store::save_incident(site.store, *incident);
-  if (store::has_event(site.store, incident->id, EventKind::MachineFault)) store::add_event(site.store, EventKind::Fixed, *incident);
+  if (store::has_event(site.store, incident->id, EventKind::MachineFault))
+    store::add_event(site.store, EventKind::Fixed, *incident);
   log::info("the remote answers again");
 }
 
@@ -102,13 +103,14 @@ void Poller::record_fault(const Site& site, const std::string& message) const {
                .explanation = "The branch can't be fetched. The bot keeps trying, at growing intervals.",
                .sightings = 0,
                .opened_at = now()});
-  incident.cause = {.kind = CauseKind::Machine,
-                    .headline = truncate(fmt::format("cannot fetch {}: {}", url, split(message, '\n').front()), 300),
-                    .count = ++incident.sightings,
-                    .excerpt = message,
-                    .step = incident.step,
-                    .signature = fmt::format("{}:poll", digest::kSignatureVersion),
-                    .reproduce = "git ls-remote " + shell_quote(url)};
+  incident.cause = {
+      .kind = CauseKind::Machine,
+      .headline = truncate(fmt::format("cannot fetch {}: {}", url, split(message, '\n').front()), 300),
+      .count = ++incident.sightings,
+      .excerpt = message,
+      .step = incident.step,
+      .signature = fmt::format("{}:poll", digest::kSignatureVersion),
+      .reproduce = "git ls-remote " + shell_quote(url)};
   store::save_incident(site.store, incident);
   if (incident.sightings >= failures_to_alert_) announce_once(site, incident, EventKind::MachineFault);
   transaction.commit();

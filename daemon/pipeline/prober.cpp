@@ -28,7 +28,8 @@ enum class Scope { Edges, LitTests, WholeStep };
 
 Scope scope_of(const Cause& cause) {
   if (!cause.tests.empty() && std::ranges::all_of(cause.tests, is_lit_test)) return Scope::LitTests;
-  const bool narrow = cause.kind != CauseKind::Timeout && incident::is_build_failure(cause) && !cause.edges.empty();
+  const bool narrow =
+      cause.kind != CauseKind::Timeout && incident::is_build_failure(cause) && !cause.edges.empty();
   return narrow ? Scope::Edges : Scope::WholeStep;
 }
 
@@ -84,9 +85,12 @@ class ProbeRun {
       Probe probe = probe_;
       probe.outcome = aborted ? ProbeOutcome::Aborted : answer(question, last);
       const bool hidden = probe.outcome == ProbeOutcome::Skipped || probe.outcome == ProbeOutcome::Aborted;
-      if (hidden) probe.detail = last.seen.digest.causes.empty() ? last.step.reason : last.seen.digest.causes.front().headline;
+      if (hidden)
+        probe.detail =
+            last.seen.digest.causes.empty() ? last.step.reason : last.seen.digest.causes.front().headline;
       if (question.incident == &lead_) {
-        log::info("incident {}: {} at {}: {}", lead_.id, name_of(probe.purpose), short_sha(probe.revision), name_of(probe.outcome));
+        log::info("incident {}: {} at {}: {}", lead_.id, name_of(probe.purpose), short_sha(probe.revision),
+                  name_of(probe.outcome));
       } else {
         if (hidden) continue;
         probe.host = std::exchange(probe.id, 0);
@@ -99,7 +103,8 @@ class ProbeRun {
 
  private:
   Probe begin() {
-    Probe probe{.incident_id = lead_.id, .revision = order_.revision, .purpose = order_.purpose, .started_at = now()};
+    Probe probe{
+        .incident_id = lead_.id, .revision = order_.revision, .purpose = order_.purpose, .started_at = now()};
     store::save_probe(site_.store, probe);
     return probe;
   }
@@ -108,8 +113,9 @@ class ProbeRun {
     if (last.step.name != lead_.step) return ProbeOutcome::Skipped;
     const Incident& incident = *question.incident;
     const bool in_doubt = !last.passed() && last.seen.ran_to_the_end;
-    return incident::look_for(question.cause, last.seen,
-                              in_doubt ? companions_of(site_, incident, incident.first_build.value()) : std::set<std::string>());
+    return incident::look_for(
+        question.cause, last.seen,
+        in_doubt ? companions_of(site_, incident, incident.first_build.value()) : std::set<std::string>());
   }
 
   // Returns the incident's step, or the one that kept it from running.
@@ -117,7 +123,8 @@ class ProbeRun {
     StepReport last = stages_.pull(order_.port_sources, [&] {
       if (order_.purpose != ProbePurpose::CleanRerun) return;
       if (project_.has_own_folder()) return folder_.switch_to_spare();
-      if (lead_.step == "build" || test_of(config_, lead_) != nullptr) graph_.clean(needed_targets(config_, graph_, lead_));
+      if (lead_.step == "build" || test_of(config_, lead_) != nullptr)
+        graph_.clean(needed_targets(config_, graph_, lead_));
     });
     const auto is_over = [&] { return !last.passed() || last.step.name == lead_.step; };
     if (!is_over() && lead_.step == "port") last = stages_.port(order_.port_sources);
@@ -141,7 +148,7 @@ class ProbeRun {
   StepReport build_all() { return stages_.build("build", config_.build.targets, config_.build.keep_going); }
 
   // Keeps the questions of this scope, and returns the edges or tests that they need.
-  Names narrow_to(Scope scope, Names Cause::*names, std::vector<Question>& questions) const {
+  Names narrow_to(Scope scope, Names Cause::* names, std::vector<Question>& questions) const {
     std::set<std::string> all;
     std::erase_if(questions, [&](Question& question) {
       Names& own = question.cause.*names;
@@ -158,7 +165,8 @@ class ProbeRun {
     if (scope_of(lead_.cause) != Scope::Edges) return std::nullopt;
     std::vector<Question> questions = questions_;
     Names wanted;
-    for (const Question& question : questions) wanted.insert(wanted.end(), question.cause.edges.begin(), question.cause.edges.end());
+    for (const Question& question : questions)
+      wanted.insert(wanted.end(), question.cause.edges.begin(), question.cause.edges.end());
     const std::set<std::string> known = graph_.known_among(wanted);
     for (Question& question : questions) {
       std::erase_if(question.cause.edges, [&](const std::string& edge) { return !known.contains(edge); });
@@ -170,7 +178,8 @@ class ProbeRun {
     StepReport report = stages_.build(lead_.step, edges, kNeverGiveUp);
     report.seen.ran_to_the_end = false;
     // If these edges are a test, its passing here must not count for the next build.
-    if (lead_.cause.kind != CauseKind::Compile && lead_.cause.kind != CauseKind::Link) graph_.remove_outputs(edges);
+    if (lead_.cause.kind != CauseKind::Compile && lead_.cause.kind != CauseKind::Link)
+      graph_.remove_outputs(edges);
     return report;
   }
 
@@ -188,7 +197,8 @@ class ProbeRun {
       };
       // A test that isn't there may fail under an older name, which only the whole suite can show.
       if (has_run(questions.front()) || order_.has_passed_here) {
-        questions.erase(std::remove_if(questions.begin() + 1, questions.end(), std::not_fn(has_run)), questions.end());
+        questions.erase(std::remove_if(questions.begin() + 1, questions.end(), std::not_fn(has_run)),
+                        questions.end());
         questions_ = std::move(questions);
         return report;
       }
@@ -198,7 +208,8 @@ class ProbeRun {
 
   StepReport run_suite(const config::Test& test, const Names& only) {
     std::set<std::string> asked_after;
-    for (const Question& question : questions_) asked_after.insert(question.cause.tests.begin(), question.cause.tests.end());
+    for (const Question& question : questions_)
+      asked_after.insert(question.cause.tests.begin(), question.cause.tests.end());
     // ninja must run the test now, and again in the next build, whatever it has recorded.
     const auto forget = [&] {
       forget_result(project_, test, site_.stop);

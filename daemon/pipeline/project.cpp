@@ -10,8 +10,8 @@ namespace {
 
 using config::Generator;
 
-std::optional<Generator> detect_generator(const config::BuildSettings& build, const git::Repository& repository,
-                                          const std::string& revision) {
+std::optional<Generator> detect_generator(const config::BuildSettings& build,
+                                          const git::Repository& repository, const std::string& revision) {
   const auto has = [&](const std::string& folder, const std::string& name) {
     return repository.exists(revision, folder.empty() ? name : folder + "/" + name);
   };
@@ -37,7 +37,8 @@ Project::Project(const config::Config& config, const git::Repository& repository
       dir_(or_dot(config.build.dir.value_or(generator_ == Generator::None ? "" : "out"))) {}
 
 os::Command Project::command(std::vector<std::string> arguments) const {
-  os::Command command{.arguments = std::move(arguments), .directory = root(), .environment = config_.build.env};
+  os::Command command{
+      .arguments = std::move(arguments), .directory = root(), .environment = config_.build.env};
   // Python would otherwise hold its output back, and look silent.
   command.environment.emplace("PYTHONUNBUFFERED", "1");
   command.environment["NINJA_STATUS"] = "[%f/%t] ";
@@ -57,13 +58,14 @@ os::Command Project::generate() const {
   }
   std::vector<std::string> arguments{"cmake", "-S", or_dot(build.source_dir), "-B", dir_, "-G", "Ninja"};
   for (const std::string& argument : build.args) {
-    const bool is_bare_variable = !argument.starts_with('-') && contains(argument, "=") && arguments.back() != "-D";
+    const bool is_bare_variable =
+        !argument.starts_with('-') && contains(argument, "=") && arguments.back() != "-D";
     arguments.push_back(is_bare_variable ? "-D" + argument : argument);
   }
   if (!build.compiler_wrapper.empty()) {
     for (const char* language : {"C", "CXX"}) {
-      arguments.push_back(
-          fmt::format("-DCMAKE_{}_COMPILER_LAUNCHER={}", language, replace_all(build.compiler_wrapper, " ", ";")));
+      arguments.push_back(fmt::format("-DCMAKE_{}_COMPILER_LAUNCHER={}", language,
+                                      replace_all(build.compiler_wrapper, " ", ";")));
     }
   }
   return command(std::move(arguments));
@@ -79,7 +81,8 @@ os::Command Project::gn(const std::string& verb, const std::vector<std::string>&
 
 os::Command Project::ninja(const std::vector<std::string>& targets, std::int64_t keep_going) const {
   os::Command ninja = command({"ninja", "-C", dir_, "-k", std::to_string(keep_going)});
-  if (config_.build.jobs) ninja.arguments.insert(ninja.arguments.end(), {"-j", std::to_string(*config_.build.jobs)});
+  if (config_.build.jobs)
+    ninja.arguments.insert(ninja.arguments.end(), {"-j", std::to_string(*config_.build.jobs)});
   if (std::ranges::any_of(targets, [](const std::string& target) { return target.starts_with('-'); })) {
     ninja.arguments.emplace_back("--");
   }
@@ -88,14 +91,15 @@ os::Command Project::ninja(const std::vector<std::string>& targets, std::int64_t
 }
 
 os::Command Project::test(const config::Test& test) const {
-  os::Command run = test.target.empty() ? command(test.command) : ninja({test.target}, config_.build.keep_going);
+  os::Command run =
+      test.target.empty() ? command(test.command) : ninja({test.target}, config_.build.keep_going);
   for (const auto& [name, value] : test.env) run.environment[name] = value;
   return run;
 }
 
 std::string Project::fingerprint(const config::Test& test) const {
-  std::vector<std::string> parts{shell_command(generate().arguments), test.target, shell_command(test.command),
-                                 test.label, shell_command(test.paths)};
+  std::vector<std::string> parts{shell_command(generate().arguments), test.target,
+                                 shell_command(test.command), test.label, shell_command(test.paths)};
   for (const config::Prepare& prepare : config_.prepare) parts.push_back(shell_command(prepare.command));
   for (const auto* variables : {&config_.build.env, &test.env}) {
     for (const auto& [name, value] : *variables) parts.push_back(name + "=" + value);

@@ -8,24 +8,33 @@
 namespace tw::pipeline {
 namespace {
 
-void note_outcome(const Site& site, const Build& build, const porting::PublishRequest& request, const Publication& publication) {
+void note_outcome(const Site& site, const Build& build, const porting::PublishRequest& request,
+                  const Publication& publication) {
   const std::string& builder = site.config.name;
   sql::Transaction transaction(site.store);
   const std::optional<store::Pass> before = store::find_pass(site.store, builder, "publish");
   if (!publication.succeeded && (!before || before->current)) {
-    store::add_event(site.store, {.kind = EventKind::PublishRefused, .builder = builder, .build_number = build.number,
+    store::add_event(site.store, {.kind = EventKind::PublishRefused,
+                                  .builder = builder,
+                                  .build_number = build.number,
                                   .text = publication.summary});
   }
   store::save_pass(site.store, builder, "publish",
-                   {.revision = build.revision, .port_sources = request.sources, .ran_at = now(), .current = publication.succeeded});
+                   {.revision = build.revision,
+                    .port_sources = request.sources,
+                    .ran_at = now(),
+                    .current = publication.succeeded});
   transaction.commit();
 }
 
 }  // namespace
 
-bool publishes(const config::Config& config) { return config.port && config.port->publish != PublishMode::Off; }
+bool publishes(const config::Config& config) {
+  return config.port && config.port->publish != PublishMode::Off;
+}
 
-Step publish_ports(const Site& site, Stages& stages, git::Repository& repository, const Build& build, Step step) {
+Step publish_ports(const Site& site, Stages& stages, git::Repository& repository, const Build& build,
+                   Step step) {
   porting::PublishRequest request{.branch = store::find_builder(site.store, build.builder)->branch,
                                   .revision = build.revision,
                                   .stop = site.stop};
@@ -40,7 +49,8 @@ Step publish_ports(const Site& site, Stages& stages, git::Repository& repository
   RunningStep running = stages.start(std::move(step));
   git::Client client = Clone(site.config, site.stop).client();
   const Publication publication = porting::publish(repository, client, *site.config.port, request);
-  if (!publication.succeeded && site.stop.stop_requested()) return running.end(Result::Aborted, "stopped").step;
+  if (!publication.succeeded && site.stop.stop_requested())
+    return running.end(Result::Aborted, "stopped").step;
   running.print(publication.summary);
   if (!publication.url.empty()) running.print(publication.url);
   note_outcome(site, build, request, publication);
@@ -48,7 +58,9 @@ Step publish_ports(const Site& site, Stages& stages, git::Repository& repository
 }
 
 void publish_after_all(const Site& site, const Build& build) {
-  if (!publishes(site.config) || build.steps.back().name != "publish" || build.steps.back().result != Result::Skipped) return;
+  if (!publishes(site.config) || build.steps.back().name != "publish" ||
+      build.steps.back().result != Result::Skipped)
+    return;
   git::Repository repository = Clone(site.config, site.stop).open();
   const Project project(site.config, repository, build.revision);
   Stages stages(site, {}, repository, project, build.revision);

@@ -7,7 +7,8 @@ namespace tw::pipeline {
 bool publishes(const config::Config& config);
 
 // The "publish" step. A refusal fails the step but not the build, and the owners hear of it once.
-Step publish_ports(const Site& site, Stages& stages, git::Repository& repository, const Build& build, Step step);
+Step publish_ports(const Site& site, Stages& stages, git::Repository& repository, const Build& build,
+                   Step step);
 
 // For a build whose failures have all turned out to be flakes: runs the step that it skipped.
 void publish_after_all(const Site& site, const Build& build);

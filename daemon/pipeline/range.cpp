@@ -12,7 +12,8 @@ namespace {
 std::string hash_of(const std::vector<git::Change>& changes, bool backwards) {
   std::string text;
   for (const git::Change& change : changes) {
-    text += change.path + '\0' + (backwards ? change.new_id + ">" + change.old_id : change.old_id + ">" + change.new_id);
+    text += change.path + '\0' +
+            (backwards ? change.new_id + ">" + change.old_id : change.old_id + ">" + change.new_id);
   }
   return sha256_hex(text);
 }
@@ -33,7 +34,8 @@ Range::Range(const git::Repository& repository, const Incident& incident) {
     entries.push_back({.commit = std::move(commit), .changes = std::move(changes)});
   }
   for (const std::string& source : incident.port_sources) {
-    if (start == incident.range_start || (repository.resolve(source) && repository.is_ancestor(source, start))) {
+    if (start == incident.range_start ||
+        (repository.resolve(source) && repository.is_ancestor(source, start))) {
       if (!position_of(source).value_or(0)) earlier_sources_.push_back(source);
     }
   }
@@ -55,13 +57,15 @@ void Range::find_reverts() {
 }
 
 std::optional<std::size_t> Range::position_of(const std::string& sha) const {
-  const auto found = std::ranges::find(entries, sha, [](const Entry& entry) -> const std::string& { return entry.commit.sha; });
+  const auto found = std::ranges::find(
+      entries, sha, [](const Entry& entry) -> const std::string& { return entry.commit.sha; });
   return found == entries.end() ? std::nullopt : std::optional<std::size_t>(found - entries.begin());
 }
 
 std::vector<std::string> Range::port_sources(std::size_t position) const {
   std::vector<std::string> sources = earlier_sources_;
-  for (std::size_t earlier = 1; earlier <= position; ++earlier) sources.push_back(entries[earlier].commit.sha);
+  for (std::size_t earlier = 1; earlier <= position; ++earlier)
+    sources.push_back(entries[earlier].commit.sha);
   return sources;
 }
 

@@ -25,7 +25,9 @@ struct Range {
   std::vector<std::string> port_sources(std::size_t position) const;
 
   // Incidents with the same key have the same range.
-  static std::string key_of(const Incident& incident) { return incident.range_start + ".." + incident.first_revision; }
+  static std::string key_of(const Incident& incident) {
+    return incident.range_start + ".." + incident.first_revision;
+  }
 
  private:
   void find_reverts();

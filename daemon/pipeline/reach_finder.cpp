@@ -8,14 +8,16 @@ namespace tw::pipeline {
 namespace {
 
 bool is_depfile(std::string_view path) {
-  return path.ends_with(".d") || path.ends_with(".dep") || path.ends_with(".deps") || path.ends_with(".depfile");
+  return path.ends_with(".d") || path.ends_with(".dep") || path.ends_with(".deps") ||
+         path.ends_with(".depfile");
 }
 
 }  // namespace
 
 bool is_object_file(std::string_view path) { return path.ends_with(".o") || path.ends_with(".obj"); }
 
-ReachFinder::ReachFinder(const Project& project, const BuildGraph& graph, const std::vector<std::string>& files)
+ReachFinder::ReachFinder(const Project& project, const BuildGraph& graph,
+                         const std::vector<std::string>& files)
     : project_(project), graph_(graph), root_(canonical(project.root())), files_(files.begin(), files.end()) {
   for (const std::string& file : files) file_names_.emplace(file_name(file));
 }
@@ -41,7 +43,8 @@ select::Reach ReachFinder::of(const std::vector<std::string>& targets) {
   for (const auto* outputs : {&inputs, &products, &targets}) {
     for (const std::string& output : *outputs) {
       const auto headers = changed_headers_->find(output);
-      if (headers != changed_headers_->end()) reach.files.insert(headers->second.begin(), headers->second.end());
+      if (headers != changed_headers_->end())
+        reach.files.insert(headers->second.begin(), headers->second.end());
     }
   }
   return reach;
@@ -60,14 +63,16 @@ void ReachFinder::match(std::string_view path, std::set<std::string>& found) con
   if (!file_names_.contains(file_name(path))) return;
   auto known = resolved_.find(path);
   if (known == resolved_.end()) {
-    known = resolved_.emplace(path, weakly_canonical(project_.folder() / path).lexically_relative(root_)).first;
+    known =
+        resolved_.emplace(path, weakly_canonical(project_.folder() / path).lexically_relative(root_)).first;
   }
   if (files_.contains(known->second)) found.insert(known->second);
 }
 
 void ReachFinder::match_depfile(const std::string& depfile, std::set<std::string>& found) const {
   if (!is_regular_file(project_.folder() / depfile)) return;
-  for (const std::string& input : select::depfile_inputs(read_file(project_.folder() / depfile))) match(input, found);
+  for (const std::string& input : select::depfile_inputs(read_file(project_.folder() / depfile)))
+    match(input, found);
 }
 
 }  // namespace tw::pipeline

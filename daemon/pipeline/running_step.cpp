@@ -33,7 +33,8 @@ void read_progress(std::string_view output, Progress& progress) {
 
 }  // namespace
 
-RunningStep::RunningStep(const Site& site, const store::StepOwner& owner, Step step, const std::string& build_dir)
+RunningStep::RunningStep(const Site& site, const store::StepOwner& owner, Step step,
+                         const std::string& build_dir)
     : site_(site),
       report_{.step = started(site, owner, std::move(step))},
       log_(site.store, report_.step.id),
@@ -114,7 +115,8 @@ void RunningStep::tick() {
   if (std::chrono::steady_clock::now() < next_flush_) return;
   read_progress(last_output_, step.progress);
   log_.flush();
-  if (std::exchange(stored_progress_, step.progress.done) != step.progress.done) store::update_step(site_.store, step);
+  if (std::exchange(stored_progress_, step.progress.done) != step.progress.done)
+    store::update_step(site_.store, step);
   next_flush_ = std::chrono::steady_clock::now() + kFlushInterval;
 }
 
@@ -124,7 +126,8 @@ Digest RunningStep::digest_of(const os::Outcome& outcome) {
     return {.failed = true, .causes = {own_cause(CauseKind::Machine, outcome.reason, outcome.reason)}};
   }
   const bool timed_out = outcome.ending == os::Ending::TimedOut || outcome.ending == os::Ending::Silent;
-  Digest digest = digester_.finish(timed_out ? std::nullopt : std::optional(outcome.exit_code.value_or(-outcome.signal)));
+  Digest digest =
+      digester_.finish(timed_out ? std::nullopt : std::optional(outcome.exit_code.value_or(-outcome.signal)));
   digest.failed = true;
   if (timed_out) {
     std::erase_if(digest.causes, [](const Cause& cause) {
@@ -135,11 +138,13 @@ Digest RunningStep::digest_of(const os::Outcome& outcome) {
     return digest;
   }
   if (outcome.signal == SIGKILL) {
-    digest.causes = {own_cause(CauseKind::Machine, step.name + " was killed, perhaps for want of memory", "killed")};
+    digest.causes = {
+        own_cause(CauseKind::Machine, step.name + " was killed, perhaps for want of memory", "killed")};
   }
   for (Cause& cause : digest.causes) {
     // A failure that names nothing is known only by its step.
-    if (cause.edges.empty() && cause.tests.empty() && cause.file.empty() && cause.kind != CauseKind::Machine) {
+    if (cause.edges.empty() && cause.tests.empty() && cause.file.empty() &&
+        cause.kind != CauseKind::Machine) {
       cause.signature += " in " + step.name;
     }
     if (cause.reproduce.empty() || step.name == "generate") cause.reproduce = step.command;

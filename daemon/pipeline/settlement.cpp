@@ -36,7 +36,8 @@ void credit_flaky_suites(const Site& site, const git::Repository& repository, co
 }  // namespace
 
 bool is_machine_fault(const Cause& cause, const Incident* incident) {
-  if (incident == nullptr || incident->verdict == Verdict::Investigating) return cause.kind == CauseKind::Machine;
+  if (incident == nullptr || incident->verdict == Verdict::Investigating)
+    return cause.kind == CauseKind::Machine;
   return incident->verdict == Verdict::Machine;
 }
 
@@ -62,11 +63,13 @@ void settle(const Site& site, Build& build) {
     const Incident* incident = by_signature[cause.signature];
     if (is_machine_fault(cause, incident)) machine_steps.insert(cause.step.value_or(""));
     if (incident != nullptr) cause.likely_reason = incident->cause.likely_reason;
-    all_flaky = all_flaky && (incident != nullptr ? incident->verdict == Verdict::Flaky : is_quarantined(site, cause));
+    all_flaky = all_flaky &&
+                (incident != nullptr ? incident->verdict == Verdict::Flaky : is_quarantined(site, cause));
   }
   for (Step& step : build.steps) {
     const Result result = machine_steps.contains(step.name) ? Result::Error : Result::Failed;
-    if (is_failure(step) && std::exchange(step.result, result) != result) store::update_step(site.store, step);
+    if (is_failure(step) && std::exchange(step.result, result) != result)
+      store::update_step(site.store, step);
   }
   build.result = machine_steps.empty() ? Result::Failed : Result::Error;
   build.flaky = all_flaky && machine_steps.empty();
@@ -76,18 +79,20 @@ void settle(const Site& site, Build& build) {
 void settle_builds_of(const Site& site, const git::Repository& repository, const Incident& incident) {
   const std::int64_t last = incident.last_build.value();
   const std::optional<Build> newest = last_branch_build(site);
-  for (std::int64_t number = std::max(*incident.first_build, last - kMostBuildsSettledAgain); number <= last; ++number) {
+  for (std::int64_t number = std::max(*incident.first_build, last - kMostBuildsSettledAgain); number <= last;
+       ++number) {
     std::optional<Build> build = store::find_build(site.store, incident.builder, number);
     if (!build || !build->digest || build->result == Result::Aborted) continue;
     settle(site, *build);
     if (!newest || newest->number != number || build->result == Result::Error) continue;
-    store::save_cursor(site.store, build->builder, build->revision, store::pending_ports(site.store, build->builder));
+    store::save_cursor(site.store, build->builder, build->revision,
+                       store::pending_ports(site.store, build->builder));
     if (build->flaky) credit_flaky_suites(site, repository, *build);
   }
 }
 
-void record_pass(const Site& site, const Project& project, const std::string& step, const std::string& revision,
-                 std::vector<std::string> port_sources) {
+void record_pass(const Site& site, const Project& project, const std::string& step,
+                 const std::string& revision, std::vector<std::string> port_sources) {
   const auto test = std::ranges::find(site.config.tests, step, &config::Test::step);
   store::save_pass(site.store, site.config.name, step,
                    {.revision = revision,
@@ -101,7 +106,8 @@ std::optional<Build> last_branch_build(const Site& site) {
     const std::vector<Build> builds = store::list_builds(site.store, site.config.name, 1, before);
     if (builds.empty() || builds[0].trigger == "import") return std::nullopt;
     before = builds[0].number;
-    if (builds[0].trigger != kOldRevisionTrigger) return store::find_build(site.store, site.config.name, *before);
+    if (builds[0].trigger != kOldRevisionTrigger)
+      return store::find_build(site.store, site.config.name, *before);
   }
 }
 

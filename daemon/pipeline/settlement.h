@@ -22,8 +22,8 @@ void settle(const Site& site, Build& build);
 // Settles the builds that have shown the incident, and moves the cursor and the passes to match.
 void settle_builds_of(const Site& site, const git::Repository& repository, const Incident& incident);
 
-void record_pass(const Site& site, const Project& project, const std::string& step, const std::string& revision,
-                 std::vector<std::string> port_sources);
+void record_pass(const Site& site, const Project& project, const std::string& step,
+                 const std::string& revision, std::vector<std::string> port_sources);
 
 // The newest build that speaks of the branch, with its steps and digest.
 std::optional<Build> last_branch_build(const Site& site);

@@ -12,7 +12,8 @@ namespace {
 
 Step named(const std::string& name, const os::Command& command) {
   const auto filter = command.environment.find("LIT_FILTER");
-  const std::string prefix = filter == command.environment.end() ? "" : "LIT_FILTER=" + shell_quote(filter->second) + " ";
+  const std::string prefix =
+      filter == command.environment.end() ? "" : "LIT_FILTER=" + shell_quote(filter->second) + " ";
   return {.name = name, .command = prefix + shell_command(command.arguments)};
 }
 
@@ -43,11 +44,12 @@ StepReport Stages::port(const std::vector<std::string>& sources) {
     apply_ports(sources, step);
     for (const Port& port : ported_.ports) step.print(port.diff);
     for (const Leftover& leftover : ported_.leftovers) {
-      step.print(fmt::format("Left for a person, from {}: {}\n  {}\n{}", short_sha(leftover.source), leftover.reason,
-                             join(leftover.files, "\n  "), leftover.suggestion));
+      step.print(fmt::format("Left for a person, from {}: {}\n  {}\n{}", short_sha(leftover.source),
+                             leftover.reason, join(leftover.files, "\n  "), leftover.suggestion));
     }
     std::string summary = ported_.ports.empty() ? "nothing to port" : count_of(ported_.ports.size(), "port");
-    if (!ported_.leftovers.empty()) summary += fmt::format(", {} left for a person", ported_.leftovers.size());
+    if (!ported_.leftovers.empty())
+      summary += fmt::format(", {} left for a person", ported_.leftovers.size());
     return summary;
   });
 }
@@ -69,26 +71,31 @@ StepReport Stages::prepare(const config::Prepare& prepare) {
 
 StepReport Stages::generate() {
   if (!project_.generator()) {
-    const std::string reason = "the tree has no .gn, CMakeLists.txt or build.ninja; set build.generator, and "
-                               "build.source_dir or build.dotfile";
+    const std::string reason =
+        "the tree has no .gn, CMakeLists.txt or build.ninja; set build.generator, and "
+        "build.source_dir or build.dotfile";
     RunningStep step = start({.name = "generate"});
     step.print(reason);
-    const Cause cause{.kind = CauseKind::Configure, .headline = reason, .excerpt = reason, .step = "generate",
+    const Cause cause{.kind = CauseKind::Configure,
+                      .headline = reason,
+                      .excerpt = reason,
+                      .step = "generate",
                       .signature = fmt::format("{}:no generator", digest::kSignatureVersion)};
     return step.end(Result::Failed, reason, {.failed = true, .causes = {cause}});
   }
   const os::Command command = project_.generate();
   const BuildFolder folder(site_.config, project_);
   folder.prepare_for(command);
-  StepReport report =
-      start(named("generate", command)).run(command, site_.config.build.limits);
+  StepReport report = start(named("generate", command)).run(command, site_.config.build.limits);
   // What a broken commit has put in the cache would break the next one too.
   if (!report.passed()) folder.forget_cmake_cache();
   return report;
 }
 
-StepReport Stages::build(const std::string& name, const std::vector<std::string>& targets, std::int64_t keep_going) {
-  return run_ninja(name, project_.ninja(targets, keep_going), site_.config.build.limits, {}, [](StepReport&) {});
+StepReport Stages::build(const std::string& name, const std::vector<std::string>& targets,
+                         std::int64_t keep_going) {
+  return run_ninja(name, project_.ninja(targets, keep_going), site_.config.build.limits, {},
+                   [](StepReport&) {});
 }
 
 StepReport Stages::test(const config::Test& test, std::set<std::string> asked_after,
@@ -104,7 +111,8 @@ StepReport Stages::test(const config::Test& test, std::set<std::string> asked_af
       });
 }
 
-StepReport Stages::run_ninja(const std::string& name, const os::Command& command, const config::StepLimits& limits,
+StepReport Stages::run_ninja(const std::string& name, const os::Command& command,
+                             const config::StepLimits& limits,
                              const std::function<void(std::string_view)>& on_output,
                              const std::function<void(StepReport&)>& amend) {
   const NinjaLog before(project_.folder());
@@ -126,7 +134,8 @@ StepReport Stages::own(const std::string& name, const std::function<std::string(
 
 Step Stages::skip(const std::string& name, const std::string& reason) {
   const Time time = now();
-  Step step{.name = name, .result = Result::Skipped, .reason = reason, .started_at = time, .finished_at = time};
+  Step step{
+      .name = name, .result = Result::Skipped, .reason = reason, .started_at = time, .finished_at = time};
   store::add_step(site_.store, owner_, step);
   return step;
 }

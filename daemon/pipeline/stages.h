@@ -25,7 +25,8 @@ class Stages {
   StepReport prepare(const config::Prepare& prepare);
   StepReport generate();
   StepReport build(const std::string& name, const std::vector<std::string>& targets, std::int64_t keep_going);
-  StepReport test(const config::Test& test, std::set<std::string> asked_after, const std::vector<std::string>& only);
+  StepReport test(const config::Test& test, std::set<std::string> asked_after,
+                  const std::vector<std::string>& only);
 
   RunningStep start(Step step) { return {site_, owner_, std::move(step), project_.dir()}; }
   // A step that is the bot's own work.

@@ -27,13 +27,15 @@ std::vector<std::string> paths_of(const std::vector<git::Change>& changes) {
 
 std::vector<std::string> all_paths(const Range& range) {
   std::vector<std::string> paths;
-  for (const Range::Entry& entry : range.entries) std::ranges::move(paths_of(entry.changes), std::back_inserter(paths));
+  for (const Range::Entry& entry : range.entries)
+    std::ranges::move(paths_of(entry.changes), std::back_inserter(paths));
   return paths;
 }
 
 std::size_t uses_of(std::string_view name, std::string_view text) {
   std::size_t uses = 0;
-  for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + name.size())) {
+  for (std::size_t at = text.find(name); at != std::string_view::npos;
+       at = text.find(name, at + name.size())) {
     const char next = at + name.size() < text.size() ? text[at + name.size()] : ' ';
     if (std::isalnum(static_cast<unsigned char>(next)) == 0 && next != '_') ++uses;
   }

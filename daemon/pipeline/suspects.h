@@ -13,14 +13,16 @@ namespace tw::pipeline {
 // Gathers what git and ninja know about the commits of one range, and ranks them for each incident in it.
 class SuspectFinder {
  public:
-  SuspectFinder(const Site& site, const git::Repository& repository, const Project& project, const Incident& incident);
+  SuspectFinder(const Site& site, const git::Repository& repository, const Project& project,
+                const Incident& incident);
 
   // The likeliest first.
   std::vector<Suspect> rank(const Incident& incident, const Build& build);
 
  private:
   std::set<std::string> inputs_of(const Incident& incident, const config::Test* test);
-  std::string changed_name(const Range::Entry& entry, const std::vector<std::string>& names, std::int64_t& budget) const;
+  std::string changed_name(const Range::Entry& entry, const std::vector<std::string>& names,
+                           std::int64_t& budget) const;
 
   const Site& site_;
   const git::Repository& repository_;

@@ -26,7 +26,8 @@ std::string escaped(std::string_view text) {
 
 // As GoogleTest, ctest, pytest and lit print it.
 std::string passed_test_in(std::string_view line) {
-  static const RE2 kPassed(R"(^(?:\[       OK \] (\S+)|.*Test +#\d+: (.+?) \.* +Passed|(\S+) PASSED|PASS: (.+) \(\d+ of))");
+  static const RE2 kPassed(
+      R"(^(?:\[       OK \] (\S+)|.*Test +#\d+: (.+?) \.* +Passed|(\S+) PASSED|PASS: (.+) \(\d+ of))");
   std::array<std::string, 4> names;
   RE2::PartialMatch(line, kPassed, names.data(), &names[1], &names[2], &names[3]);
   return join(names, "");
@@ -42,15 +43,19 @@ std::string lit_filter(const std::vector<std::string>& tests) {
     alternatives.insert(escaped(test));
     // Before it has run them, lit knows a GoogleTest binary's tests only as shards: "BINARY/3/48".
     for (std::size_t slash = test.find('/'); slash != std::string::npos; slash = test.find('/', slash + 1)) {
-      if (test.find('/', slash + 1) != std::string::npos) alternatives.insert(escaped(test.substr(0, slash)) + R"(/\d+/\d+)");
+      if (test.find('/', slash + 1) != std::string::npos)
+        alternatives.insert(escaped(test.substr(0, slash)) + R"(/\d+/\d+)");
     }
   }
   return "^(" + join(std::vector(alternatives.begin(), alternatives.end()), "|") + ")$";
 }
 
 TestWatch::TestWatch(std::filesystem::path results_file, std::set<std::string> asked_after)
-    : results_file_(std::move(results_file)), asked_after_(std::move(asked_after)), lines_([this](std::string_view line) {
-        if (std::string name = passed_test_in(line); asked_after_.contains(name)) passed_.insert(std::move(name));
+    : results_file_(std::move(results_file)),
+      asked_after_(std::move(asked_after)),
+      lines_([this](std::string_view line) {
+        if (std::string name = passed_test_in(line); asked_after_.contains(name))
+          passed_.insert(std::move(name));
       }) {
   std::filesystem::remove(results_file_);
 }

@@ -39,23 +39,29 @@ void conclude_machine(const Site& site, Incident& incident, std::string explanat
 }
 
 void conclude_preexisting(const Site& site, Incident& incident) {
-  give_verdict(site, incident, Verdict::Preexisting, "This builder has no earlier revision at which the step passed.");
+  give_verdict(site, incident, Verdict::Preexisting,
+               "This builder has no earlier revision at which the step passed.");
   announce_once(site, incident, EventKind::Opened);
 }
 
-void conclude_culprit(const Site& site, const git::Repository& repository, Incident& incident, const Commit& commit) {
-  const Build build = store::find_build(site.store, incident.builder, incident.first_build.value()).value_or(Build());
-  incident.cause.likely_reason =
-      missing_port(repository, build, incident.cause, [&](const std::string& sha) { return sha == commit.sha; });
+void conclude_culprit(const Site& site, const git::Repository& repository, Incident& incident,
+                      const Commit& commit) {
+  const Build build =
+      store::find_build(site.store, incident.builder, incident.first_build.value()).value_or(Build());
+  incident.cause.likely_reason = missing_port(repository, build, incident.cause,
+                                              [&](const std::string& sha) { return sha == commit.sha; });
   incident.needs_port = !incident.cause.likely_reason.empty();
   if (incident.needs_port) {
-    return conclude_unknown(site, incident, fmt::format("It begins at {}, but its author is not to blame: {}",
-                                                        short_sha(commit.sha), incident.cause.likely_reason));
+    return conclude_unknown(site, incident,
+                            fmt::format("It begins at {}, but its author is not to blame: {}",
+                                        short_sha(commit.sha), incident.cause.likely_reason));
   }
   incident.culprit = repository.commit_by_mailmap(commit.sha, incident.first_revision);
-  incident.revert_command = fmt::format("git revert {}{}", commit.parents.size() > 1 ? "-m 1 " : "", commit.sha);
+  incident.revert_command =
+      fmt::format("git revert {}{}", commit.parents.size() > 1 ? "-m 1 " : "", commit.sha);
   give_verdict(site, incident, Verdict::Culprit,
-               fmt::format("It fails at {} and not at its parent, {}.", short_sha(commit.sha), short_sha(commit.parents.front())));
+               fmt::format("It fails at {} and not at its parent, {}.", short_sha(commit.sha),
+                           short_sha(commit.parents.front())));
   announce_once(site, incident, EventKind::Opened);
   store::add_event(site.store, EventKind::CulpritFound, incident);
 }
@@ -63,7 +69,8 @@ void conclude_culprit(const Site& site, const git::Repository& repository, Incid
 std::string why_unknown(Finding finding, const std::string& start) {
   switch (finding) {
     case Finding::OlderThanRange:
-      return fmt::format("It fails at {} already, and the branch's history doesn't lead further back to a pass.", start);
+      return fmt::format(
+          "It fails at {} already, and the branch's history doesn't lead further back to a pass.", start);
     case Finding::Hidden:
       return "Other failures hide the answer at the revisions that are left.";
     case Finding::NotReproduced:
@@ -110,12 +117,15 @@ void conclude(const Site& site, const git::Repository& repository, Incident& inc
   } else if (finding == Finding::StaleFolder) {
     conclude_machine(site, incident, "It passes in a clean build folder. The stale one has been replaced.");
   } else if (finding == Finding::GreenFailsToo) {
-    conclude_machine(site, incident, fmt::format("It now fails at {} as well, where it has passed before.", after));
+    conclude_machine(site, incident,
+                     fmt::format("It now fails at {} as well, where it has passed before.", after));
   } else if (finding == Finding::NeverPassed) {
     conclude_preexisting(site, incident);
   } else {
-    const std::string narrowed = move.after == move.up_to ? "" : fmt::format(" It came with {}..{} ({}).", after, up_to,
-                                                                            count_of(move.up_to - move.after, "commit"));
+    const std::string narrowed = move.after == move.up_to
+                                     ? ""
+                                     : fmt::format(" It came with {}..{} ({}).", after, up_to,
+                                                   count_of(move.up_to - move.after, "commit"));
     conclude_unknown(site, incident, why_unknown(finding, after) + narrowed);
   }
   settle_builds_of(site, repository, incident);
@@ -132,18 +142,21 @@ void close_as_flake(const Site& site, Incident& incident, std::string explanatio
   incident.culprit.reset();
   incident.revert_command.clear();
   give_verdict(site, incident, Verdict::Flaky, std::move(explanation));
-  for (const std::string& name : incident::flake_names(incident.cause)) store::count_flake(site.store, incident.builder, name);
+  for (const std::string& name : incident::flake_names(incident.cause))
+    store::count_flake(site.store, incident.builder, name);
   store::add_event(site.store, EventKind::Flake, incident);
 }
 
-bool may_be_fixed_between(const git::Repository& repository, const Incident& incident, const std::string& seen_at,
-                          const std::string& tip) {
+bool may_be_fixed_between(const git::Repository& repository, const Incident& incident,
+                          const std::string& seen_at, const std::string& tip) {
   if (seen_at == tip) return false;
   if (!repository.resolve(tip) || !repository.resolve(incident.culprit->sha)) return true;
   std::set<std::string> touched;
-  for (const git::Change& change : repository.changes_in(repository.commit(incident.culprit->sha))) touched.insert(change.path);
+  for (const git::Change& change : repository.changes_in(repository.commit(incident.culprit->sha)))
+    touched.insert(change.path);
   return std::ranges::any_of(repository.changes(seen_at, tip), [&](const git::Change& change) {
-    return touched.contains(change.path) || std::ranges::any_of(incident.cause.files, [&](const std::string& named) {
+    return touched.contains(change.path) ||
+           std::ranges::any_of(incident.cause.files, [&](const std::string& named) {
              return incident::is_same_file(named, change.path);
            });
   });

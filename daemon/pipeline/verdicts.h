@@ -23,8 +23,8 @@ void conclude_unknown(const Site& site, Incident& incident, std::string explanat
 void close_as_flake(const Site& site, Incident& incident, std::string explanation);
 
 // Whether the commits after `seen_at`, up to `tip`, touch what the culprit changed or the cause names.
-bool may_be_fixed_between(const git::Repository& repository, const Incident& incident, const std::string& seen_at,
-                          const std::string& tip);
+bool may_be_fixed_between(const git::Repository& repository, const Incident& incident,
+                          const std::string& seen_at, const std::string& tip);
 
 // For a culprit whose break is known to stand.
 inline void tell_author(const Site& site, const Incident& incident) {

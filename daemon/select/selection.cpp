@@ -27,7 +27,8 @@ std::optional<Decision> decide_by_history(const Suite& suite, Duration full_run)
 
 std::optional<Decision> decide_by_paths(const Suite& suite, const Changes& changes) {
   if (changes.files.empty()) {
-    return Decision{.run = false, .reason = "no file has changed since it passed at " + short_sha(suite.last_pass)};
+    return Decision{.run = false,
+                    .reason = "no file has changed since it passed at " + short_sha(suite.last_pass)};
   }
   for (const std::string& file : changes.files) {
     if (matches_any(file, suite.paths)) return run(file + " is among its paths");

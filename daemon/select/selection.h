@@ -26,7 +26,8 @@ struct Suite {
 
 struct Changes {
   std::vector<std::string> files;
-  std::string opaque_file;  // A submodule or symbolic link among them, behind which anything may have changed.
+  std::string
+      opaque_file;  // A submodule or symbolic link among them, behind which anything may have changed.
 };
 
 // What the build graph knows of the changed files.

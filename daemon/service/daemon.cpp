@@ -29,7 +29,9 @@ class Daemon {
   explicit Daemon(const config::Config& config)
       : config_(config),
         watchdog_(config),
-        session_(config, [this](bool poll_now) { poll_now ? poll() : work(); }, [this] { watchdog_.note_progress(); }),
+        session_(
+            config, [this](bool poll_now) { poll_now ? poll() : work(); },
+            [this] { watchdog_.note_progress(); }),
         courier_(config),
         server_(config, [this] { return health_problem(); }) {
     if (config.search.enabled) indexer_.emplace(config.clone_dir(), config.index_file());
@@ -46,14 +48,16 @@ class Daemon {
   void poll() {
     poll_again_ = session_.is_busy(Lane::Poll);
     if (poll_again_) return;
-    session_.start(Lane::Poll, [this](const Site& site, auto&) { polled_tip_ = poller_.poll(site); },
-                   [this](const std::string&) { after_poll(); });
+    session_.start(
+        Lane::Poll, [this](const Site& site, auto&) { polled_tip_ = poller_.poll(site); },
+        [this](const std::string&) { after_poll(); });
   }
 
   void after_poll() {
     const std::string tip = std::exchange(polled_tip_, "");
     const Duration interval = config_.source.poll;
-    const Duration wait = back_off(poller_.failures() + 1, interval, std::max<Duration>(interval, kLongestBackOff));
+    const Duration wait =
+        back_off(poller_.failures() + 1, interval, std::max<Duration>(interval, kLongestBackOff));
     session_.loop().set_timer(Lane::Poll, poll_again_ ? Duration::zero() : wait, [this] { poll(); });
     report_if_stuck();
     if (!tip.empty() && !reported_stuck_) courier_.polled();
@@ -67,8 +71,10 @@ class Daemon {
     work_again_ = session_.is_busy(Lane::Work);
     if (work_again_) return;
     watchdog_.note_progress();
-    session_.start(Lane::Work, [this](const Site& site, auto& cancelled) { next_turn_ = worker_.take_turn(site, cancelled); },
-                   [this](const std::string& fault) { after_work(fault); });
+    session_.start(
+        Lane::Work,
+        [this](const Site& site, auto& cancelled) { next_turn_ = worker_.take_turn(site, cancelled); },
+        [this](const std::string& fault) { after_work(fault); });
   }
 
   void after_work(const std::string& fault) {
@@ -77,7 +83,8 @@ class Daemon {
     if (next_turn_ != Duration::zero() && std::exchange(has_worked_, false)) os::release_free_memory();
     has_worked_ = has_worked_ || next_turn_ == Duration::zero();
     if (work_again_) next_turn_ = Duration::zero();
-    if (!fault.empty()) next_turn_ = back_off(watchdog_.faults_in_a_row(), config_.build.retry, kLongestBackOff);
+    if (!fault.empty())
+      next_turn_ = back_off(watchdog_.faults_in_a_row(), config_.build.retry, kLongestBackOff);
     if (next_turn_) session_.loop().set_timer(Lane::Work, *next_turn_, [this] { work(); });
   }
 
@@ -85,7 +92,8 @@ class Daemon {
     const std::optional<std::string> problem = watchdog_.problem();
     try {
       if (problem && !reported_stuck_) {
-        store::add_event(session_.store(), {.kind = EventKind::Stuck, .builder = config_.name, .text = *problem});
+        store::add_event(session_.store(),
+                         {.kind = EventKind::Stuck, .builder = config_.name, .text = *problem});
       }
       reported_stuck_ = problem.has_value();
     } catch (const Error& error) {
@@ -96,7 +104,8 @@ class Daemon {
   std::optional<std::string> health_problem() {
     const auto echo = std::make_shared<std::promise<void>>();
     session_.loop().post([echo] { echo->set_value(); });
-    if (echo->get_future().wait_for(kLoopPatience) != std::future_status::ready) return "the event loop doesn't answer";
+    if (echo->get_future().wait_for(kLoopPatience) != std::future_status::ready)
+      return "the event loop doesn't answer";
     return watchdog_.problem();
   }
 
@@ -126,18 +135,22 @@ OnceOutcome run_once(const config::Config& config) {
   Session session(config, [](bool) {}, [] {});
   bool polled = false;
   const auto deliver = [&] {
-    session.start(Lane::Poll, [&](const Site&, auto&) { notify::deliver_due(config, polled); },
-                  [&](const std::string&) { session.end(); });
+    session.start(
+        Lane::Poll, [&](const Site&, auto&) { notify::deliver_due(config, polled); },
+        [&](const std::string&) { session.end(); });
   };
   const auto work = [&] {
-    session.start(Lane::Work, [&](const Site& site, auto& cancelled) { outcome.build = Worker().run_once(site, cancelled); },
-                  [&](const std::string& fault) {
-                    outcome.machine_fault = !fault.empty();
-                    deliver();
-                  });
+    session.start(
+        Lane::Work,
+        [&](const Site& site, auto& cancelled) { outcome.build = Worker().run_once(site, cancelled); },
+        [&](const std::string& fault) {
+          outcome.machine_fault = !fault.empty();
+          deliver();
+        });
   };
-  session.start(Lane::Poll, [&](const Site& site, auto&) { polled = !pipeline::Poller(1).poll(site).empty(); },
-                [&](const std::string&) { polled ? work() : deliver(); });
+  session.start(
+      Lane::Poll, [&](const Site& site, auto&) { polled = !pipeline::Poller(1).poll(site).empty(); },
+      [&](const std::string&) { polled ? work() : deliver(); });
   session.loop().run();
   return outcome;
 }

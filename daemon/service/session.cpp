@@ -30,7 +30,8 @@ os::FileLock hold_state(const config::Config& config) {
 
 }  // namespace
 
-Session::Session(const config::Config& config, std::function<void(bool)> on_ring, std::function<void()> on_step)
+Session::Session(const config::Config& config, std::function<void(bool)> on_ring,
+                 std::function<void()> on_step)
     : config_(config),
       on_ring_(std::move(on_ring)),
       on_step_(std::move(on_step)),
@@ -40,11 +41,13 @@ Session::Session(const config::Config& config, std::function<void(bool)> on_ring
       work_(config) {
   os::ignore_broken_pipes();
   // Started from a git hook, the bot would otherwise work on the hook's repository.
-  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH"}) {
+  for (const char* name :
+       {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH"}) {
     if (!os::variable(name).empty()) os::withhold_variable(name);
   }
   store::add_builder(store_, config.name);
-  if (store::abort_running(store_, config.name) > 0) log::warning("the last run was cut off; its build is marked aborted");
+  if (store::abort_running(store_, config.name) > 0)
+    log::warning("the last run was cut off; its build is marked aborted");
   take_requests();
   loop_.on_doorbell(config.doorbell_file(), [this] { answer_doorbell(); });
   for (const int number : {SIGTERM, SIGINT}) loop_.on_signal(number, [this] { end(); });

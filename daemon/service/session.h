@@ -19,7 +19,8 @@ class Session {
   using Lane = EventLoop::Lane;
   using Work = std::function<void(const pipeline::Site&, const std::atomic<bool>& cancelled)>;
 
-  // `on_ring` is told whether an operator has asked for a poll. `on_step` is called on the work lane's thread.
+  // `on_ring` is told whether an operator has asked for a poll. `on_step` is called on the work lane's
+  // thread.
   Session(const config::Config& config, std::function<void(bool)> on_ring, std::function<void()> on_step);
 
   // `done` gets what the work has thrown, or nothing. It is not called once the session is ending.

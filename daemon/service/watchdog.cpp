@@ -40,7 +40,8 @@ std::optional<std::string> Watchdog::problem() const {
   const std::scoped_lock lock(mutex_);
   if (faults_ >= kFaultsUntilStuck) return "the bot keeps failing: " + last_fault_;
   if (busy_since_ && std::chrono::steady_clock::now() - *busy_since_ > patience_) {
-    return "one step has lasted for over " + format_duration(patience_) + ", and its time-out has not ended it";
+    return "one step has lasted for over " + format_duration(patience_) +
+           ", and its time-out has not ended it";
   }
   return std::nullopt;
 }

@@ -27,8 +27,11 @@ std::optional<Job> requested_job(const Site& site, const std::string& tip) {
   for (const Request& request : store::list_requests(site.store, site.config.name)) {
     if (request.kind != RequestKind::Rebuild) continue;
     const std::optional<std::string> revision =
-        request.revision.empty() ? tip : pipeline::Clone(site.config, site.stop).open().resolve(request.revision);
-    if (revision) return Job{*revision, std::string(revision == tip ? "rebuild" : kOldRevisionTrigger), request.clean, request.id};
+        request.revision.empty() ? tip
+                                 : pipeline::Clone(site.config, site.stop).open().resolve(request.revision);
+    if (revision)
+      return Job{*revision, std::string(revision == tip ? "rebuild" : kOldRevisionTrigger), request.clean,
+                 request.id};
     log::error("cannot rebuild \"{}\": the branch has no such commit", printable(request.revision));
     store::remove_request(site.store, request.id);
   }
@@ -37,7 +40,9 @@ std::optional<Job> requested_job(const Site& site, const std::string& tip) {
 
 Duration wait_before_retry(const Site& site, const Build& last) {
   const std::vector<Build> recent = store::list_builds(site.store, last.builder, kRetriesCounted);
-  const auto tries = std::ranges::find_if(recent, [&](const Build& build) { return build.revision != last.revision; }) - recent.begin();
+  const auto tries =
+      std::ranges::find_if(recent, [&](const Build& build) { return build.revision != last.revision; }) -
+      recent.begin();
   const Duration pause = back_off(static_cast<int>(tries), site.config.build.retry,
                                   std::max<Duration>(kLongestRetry, site.config.build.retry));
   // The upper bound holds when the clock has been set back.
@@ -52,7 +57,8 @@ std::optional<Duration> Worker::take_turn(const Site& site, const std::atomic<bo
   if (is_paused(site)) return std::nullopt;
   const std::optional<DueJob> due = next_job(site);
   const bool job_waits = due && due->wait == Duration::zero();
-  if ((!job_waits || Clock::now() < probes_yield_at_) && investigate(site, cancelled)) return Duration::zero();
+  if ((!job_waits || Clock::now() < probes_yield_at_) && investigate(site, cancelled))
+    return Duration::zero();
   tidy_if_due(site);
   if (!job_waits) return due ? std::optional(due->wait) : std::nullopt;
 
@@ -81,7 +87,8 @@ std::optional<Worker::DueJob> Worker::next_job(const Site& site) {
   if (std::optional<Job> job = requested_job(site, builder.tip)) return DueJob{std::move(*job)};
   const std::optional<Build> last = pipeline::last_branch_build(site);
   const bool was_tried = last && last->revision == builder.tip;
-  if (was_tried && incident::needs_retry(*last)) return DueJob{{builder.tip, "retry"}, wait_before_retry(site, *last)};
+  if (was_tried && incident::needs_retry(*last))
+    return DueJob{{builder.tip, "retry"}, wait_before_retry(site, *last)};
   // The branch may have been set back to the cursor, from a revision whose build never came through.
   const bool went_back = last && !was_tried;
   if (builder.tip == builder.cursor && !went_back) return std::nullopt;

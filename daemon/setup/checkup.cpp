@@ -31,18 +31,24 @@ Check check_program(const config::Config& config, const std::string& name, const
 
 void check_tools(const config::Config& config, const Report& report) {
   using config::Generator;
-  const auto package = [](const char* name) { return fmt::format("install it (on Debian: apt install {})", name); };
+  const auto package = [](const char* name) {
+    return fmt::format("install it (on Debian: apt install {})", name);
+  };
   report(check_program(config, "git", package("git")));
   report(check_program(config, "ninja", package("ninja-build")));
   const std::optional<Generator> generator = config.build.generator;
   const State if_missing = generator ? State::Fault : State::Warning;
-  if (generator.value_or(Generator::Gn) == Generator::Gn) report(check_program(config, "gn", package("generate-ninja"), if_missing));
-  if (generator.value_or(Generator::CMake) == Generator::CMake) report(check_program(config, "cmake", package("cmake"), if_missing));
+  if (generator.value_or(Generator::Gn) == Generator::Gn)
+    report(check_program(config, "gn", package("generate-ninja"), if_missing));
+  if (generator.value_or(Generator::CMake) == Generator::CMake)
+    report(check_program(config, "cmake", package("cmake"), if_missing));
   if (config.search.enabled) {
-    report(check_program(config, "ctags", "defs: searches need it; " + package("universal-ctags"), State::Warning));
+    report(check_program(config, "ctags", "defs: searches need it; " + package("universal-ctags"),
+                         State::Warning));
   }
   std::set<std::string> programs;
-  if (!config.build.compiler_wrapper.empty()) programs.emplace(split(config.build.compiler_wrapper, ' ').front());
+  if (!config.build.compiler_wrapper.empty())
+    programs.emplace(split(config.build.compiler_wrapper, ' ').front());
   for (const config::Prepare& prepare : config.prepare) programs.insert(prepare.command.front());
   for (const config::Test& test : config.tests) {
     if (!test.command.empty()) programs.insert(test.command.front());
@@ -57,15 +63,18 @@ void check_tools(const config::Config& config, const Report& report) {
 Check check_remote(const config::Config& config) {
   const std::string url = without_credentials(config.source.url);
   const std::string& branch = config.source.branch;
-  const os::Captured listed = git::Client("/", {.timeout = kRemotePatience})
-                                  .attempt({"ls-remote", config.source.url, branch.empty() ? "HEAD" : "refs/heads/" + branch});
+  const os::Captured listed =
+      git::Client("/", {.timeout = kRemotePatience})
+          .attempt({"ls-remote", config.source.url, branch.empty() ? "HEAD" : "refs/heads/" + branch});
   if (!listed.succeeded()) {
     const std::string_view said = split(trim(listed.error_output), '\n').front();
-    return {State::Fault, "remote", fmt::format("cannot reach {}: {}", url, said.empty() ? listed.reason : said),
+    return {State::Fault, "remote",
+            fmt::format("cannot reach {}: {}", url, said.empty() ? listed.reason : said),
             "check source.url, the network, and this user's ssh key or credential helper"};
   }
   if (listed.output.empty()) {
-    return {State::Fault, "remote", fmt::format("{} has no branch {}", url, branch.empty() ? "by default" : branch),
+    return {State::Fault, "remote",
+            fmt::format("{} has no branch {}", url, branch.empty() ? "by default" : branch),
             "set source.branch to one that `git ls-remote --heads` lists"};
   }
   return {State::Ok, "remote", fmt::format("{} is at {}", url, listed.output.substr(0, 12))};
@@ -76,7 +85,8 @@ Check check_disk(const config::Config& config) {
   std::error_code error;
   while (!fs::exists(folder, error) && folder.has_relative_path()) folder = folder.parent_path();
   if (!fs::is_directory(folder, error) || access(folder.c_str(), W_OK) != 0) {
-    return {State::Fault, "disk", folder.string() + " is not a folder that this user may write to", "change state_dir"};
+    return {State::Fault, "disk", folder.string() + " is not a folder that this user may write to",
+            "change state_dir"};
   }
   const std::uintmax_t free = fs::space(folder).available;
   const std::string detail = fmt::format("{} free in {}", format_size(free), folder.string());
@@ -97,7 +107,8 @@ std::string try_database(const config::Config& config) {
   std::error_code absent;
   if (!fs::exists(config.database_file(), absent)) return "none yet; the first run makes it";
   store::Store store(config.database_file());
-  return fmt::format("{} in {}", count_of(store.value<std::size_t>("SELECT count(*) FROM builds").value(), "build"),
+  return fmt::format("{} in {}",
+                     count_of(store.value<std::size_t>("SELECT count(*) FROM builds").value(), "build"),
                      config.database_file().string());
 }
 
@@ -114,7 +125,8 @@ void check_up(const config::Config& config, bool send, const Report& report) {
   report(check_disk(config));
   report(check_by_trying("database", [&] { return try_database(config); }));
   for (const notify::ChannelCheck& channel : notify::check_channels(config, send)) {
-    report({channel.ok ? State::Ok : State::Fault, "alert " + channel.channel, channel.detail, channel.remedy});
+    report(
+        {channel.ok ? State::Ok : State::Fault, "alert " + channel.channel, channel.detail, channel.remedy});
   }
 }
 

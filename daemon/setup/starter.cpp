@@ -35,8 +35,9 @@ class Survey {
     if (has(".gn")) return {"a GN project", around(gn())};
     if (has("CMakeLists.txt")) return {"a CMake project", around(cmake())};
     if (has("build.ninja")) return {"a ninja project", around(ninja())};
-    throw InputError("the last commit in " + root_.string() + " has no .gn, CMakeLists.txt or build.ninja at its root",
-                     "copy an example from config/, and set build.source_dir or build.dotfile");
+    throw InputError(
+        "the last commit in " + root_.string() + " has no .gn, CMakeLists.txt or build.ninja at its root",
+        "copy an example from config/, and set build.source_dir or build.dotfile");
   }
 
  private:
@@ -70,10 +71,12 @@ class Survey {
   }
 
   // Calls `visit` with the folder and text of each file of that name.
-  void each_file(std::string_view name, const std::function<void(std::string_view, const std::string&)>& visit) const {
+  void each_file(std::string_view name,
+                 const std::function<void(std::string_view, const std::string&)>& visit) const {
     std::size_t read = 0;
     for (const git::Change& file : repository_.changes("", head_)) {
-      if (file_name(file.path) != name || contains(file.path, "third_party/") || ++read > kMostFilesRead) continue;
+      if (file_name(file.path) != name || contains(file.path, "third_party/") || ++read > kMostFilesRead)
+        continue;
       std::string_view folder = std::string_view(file.path).substr(0, file.path.size() - name.size());
       if (folder.ends_with('/')) folder.remove_suffix(1);
       visit(folder, repository_.read_blob(file.new_id));
@@ -85,17 +88,20 @@ class Survey {
     std::string mirror;
     if (has("CMakeLists.txt")) {
       mirror = porting::Checkout(root_).gn_root(std::nullopt);
-      port = fmt::format("[port]\ngn_root = {}\npublish = \"off\"\n\n", in_quotes(mirror.empty() ? "." : mirror));
+      port = fmt::format("[port]\ngn_root = {}\npublish = \"off\"\n\n",
+                         in_quotes(mirror.empty() ? "." : mirror));
     }
     std::string tests;
     each_file("BUILD.gn", [&](std::string_view folder, const std::string& text) {
       static const RE2 kCheck(R"re((?m)^\s*action\("((?:check|run[-_]tests?)[\w-]*)"\))re");
-      if (!mirror.empty() && folder.starts_with(mirror)) folder.remove_prefix(std::min(folder.size(), mirror.size() + 1));
+      if (!mirror.empty() && folder.starts_with(mirror))
+        folder.remove_prefix(std::min(folder.size(), mirror.size() + 1));
       re2::StringPiece rest = text;
       for (std::string name; RE2::FindAndConsume(&rest, kCheck, &name);) {
         const std::string target = fmt::format("{}:{}", folder, name);
         tests += fmt::format("\n[[test]]\n{}target = {}\n",
-                             contains(tests, in_quotes(name)) ? "" : "name = " + in_quotes(name) + "\n", in_quotes(target));
+                             contains(tests, in_quotes(name)) ? "" : "name = " + in_quotes(name) + "\n",
+                             in_quotes(target));
       }
     });
     return port + "[build]\ngenerator = \"gn\"\ndir = \"out/gn\"\nargs = []\n" + or_hint(tests);
@@ -105,22 +111,32 @@ class Survey {
     bool has_ctest = false;
     bool has_check = false;
     each_file("CMakeLists.txt", [&](std::string_view folder, const std::string& text) {
-      has_ctest = has_ctest || (folder.empty() && RE2::PartialMatch(text, R"((?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\b))"));
+      has_ctest =
+          has_ctest || (folder.empty() &&
+                        RE2::PartialMatch(text, R"((?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\b))"));
       has_check = has_check || RE2::PartialMatch(text, R"((?im)^\s*add_custom_target\s*\(\s*check\s)");
     });
-    const char* const ctest = "\n[[test]]\nname = \"ctest\"\ncommand = [\"ctest\", \"--test-dir\", \"out\", \"--output-on-failure\"]\n";
+    const char* const ctest =
+        "\n[[test]]\nname = \"ctest\"\ncommand = [\"ctest\", \"--test-dir\", \"out\", "
+        "\"--output-on-failure\"]\n";
     return "[build]\ngenerator = \"cmake\"\ndir = \"out\"\nargs = [\"-DCMAKE_BUILD_TYPE=Release\"]\n" +
-           or_hint(has_check ? "\n[[test]]\ntarget = \"check\"\n" : has_ctest ? ctest : "");
+           or_hint(has_check   ? "\n[[test]]\ntarget = \"check\"\n"
+                   : has_ctest ? ctest
+                               : "");
   }
 
   std::string ninja() const {
     std::string target;
-    RE2::PartialMatch(repository_.read_file(head_, "build.ninja").value_or(""), R"((?m)^build (check|test)\s*:)", &target);
-    return "[build]\ngenerator = \"none\"\n" + or_hint(target.empty() ? "" : "\n[[test]]\ntarget = " + in_quotes(target) + "\n");
+    RE2::PartialMatch(repository_.read_file(head_, "build.ninja").value_or(""),
+                      R"((?m)^build (check|test)\s*:)", &target);
+    return "[build]\ngenerator = \"none\"\n" +
+           or_hint(target.empty() ? "" : "\n[[test]]\ntarget = " + in_quotes(target) + "\n");
   }
 
   static std::string or_hint(const std::string& tests) {
-    return !tests.empty() ? tests : "\n# No tests were found. Name a ninja target, or give a name and a command:\n# [[test]]\n# target = \"check\"\n";
+    return !tests.empty() ? tests
+                          : "\n# No tests were found. Name a ninja target, or give a name and a command:\n# "
+                            "[[test]]\n# target = \"check\"\n";
   }
 
   git::Repository repository_;

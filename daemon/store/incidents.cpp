@@ -129,16 +129,21 @@ std::vector<Probe> list_probes(Store& store, std::int64_t incident_id) {
 }
 
 Duration probe_time_of_build(Store& store, const std::string& builder, std::int64_t number) {
-  return Duration(store.value<std::int64_t>(
-      "SELECT sum(max(0, finished_at - started_at)) FROM incidents JOIN probes ON incident_id = incidents.id "
-      "WHERE builder = ?1 AND coalesce(fixed_build, last_build) >= ?2 AND first_build = ?2 AND host IS NULL "
-      "AND outcome != 'aborted'", builder, number).value_or(0));
+  return Duration(store
+                      .value<std::int64_t>("SELECT sum(max(0, finished_at - started_at)) FROM incidents JOIN "
+                                           "probes ON incident_id = incidents.id "
+                                           "WHERE builder = ?1 AND coalesce(fixed_build, last_build) >= ?2 "
+                                           "AND first_build = ?2 AND host IS NULL "
+                                           "AND outcome != 'aborted'",
+                                           builder, number)
+                      .value_or(0));
 }
 
 std::optional<std::string> revision_probed_since(Store& store, const std::string& builder, Time time) {
   return store.value<std::string>(
       "SELECT revision FROM (SELECT revision, started_at FROM probes CROSS JOIN incidents "
-      "ON incident_id = incidents.id WHERE builder = ? ORDER BY probes.id DESC LIMIT 1) WHERE started_at >= ?",
+      "ON incident_id = incidents.id WHERE builder = ? ORDER BY probes.id DESC LIMIT 1) WHERE started_at >= "
+      "?",
       builder, time);
 }
 

@@ -4,10 +4,12 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import time
 import urllib.error
 import urllib.request
+from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -125,6 +127,19 @@ class Bot:
     def incidents(self):
         return json.loads(self.run("incidents", "--json").stdout)["incidents"]
 
+    def query(self, sql, *values):
+        with closing(sqlite3.connect(self.state / "trunkwatch.db", timeout=PATIENCE)) as database, database:
+            return database.execute(sql, values).fetchall()
+
+    def events(self):
+        """The kinds of all that the alert channels could tell people about an incident, oldest first."""
+        return [kind for (kind,) in self.query("SELECT kind FROM events WHERE incident_id IS NOT NULL ORDER BY id")]
+
+    def probes(self, incident):
+        """The purpose, revision and outcome of each, oldest first."""
+        return self.query("SELECT purpose, revision, outcome FROM probes WHERE incident_id = ? ORDER BY id",
+                          incident["id"])
+
     def start(self, command="run", env=None):
         """Starts the daemon, or `serve`, and waits until it listens."""
         with (self.folder / "daemon.log").open("w") as log:
@@ -173,3 +188,13 @@ class Bot:
 def step(build, name):
     (found,) = [each for each in build["steps"] if each["name"] == name]
     return found
+
+
+def results(build):
+    return {each["name"]: each["result"] for each in build["steps"]}
+
+
+def command_test(name, script, **keys):
+    """A [[test]] table that runs a shell script."""
+    return f'[[test]]\nname = "{name}"\ncommand = {json.dumps(["sh", "-c", script])}\n' + "".join(
+        f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
