@@ -109,7 +109,7 @@ void Router::add_prefix(Response& response) const {
     if (location->second.starts_with('/')) location->second.insert(0, prefix_);
   }
   if (response.content_type != kHtml) return;
-  static const RE2 link(R"(( (?:href|src|action|formaction|data-next)=")/)", RE2::Latin1);
+  static const RE2 link(R"(( (?:href|src|action|data-[a-z]+-url)=")/)", RE2::Latin1);
   RE2::GlobalReplace(&response.body, link, "\\1" + prefix_ + '/');
 }
 

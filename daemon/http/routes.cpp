@@ -4,6 +4,7 @@
 #include "http/assets.h"
 #include "http/control_api.h"
 #include "http/monitoring.h"
+#include "http/pages/pages.h"
 #include "http/raw_logs.h"
 #include "http/router.h"
 
@@ -35,10 +36,30 @@ std::span<const Route> routes() {
       {Get, "/favicon.ico", favicon},
       {Get, "/robots.txt", robots},
 
+      {Get, "/", pages::front},
+      {Get, "/summary.html", pages::front},
+      {Get, "/console", pages::console},
+      {Get, "/commits", pages::commits},
+      {Get, "/commit/{sha}", pages::commit},
+      {Get, "/commit/{sha}/diff", pages::commit_diff},
+      {Get, "/tests", pages::tests},
+      {Get, "/incidents", pages::incidents},
+      {Get, "/incidents/{#incident}", pages::incident},
+      {Get, "/incidents/{#incident}/probes/{#probe}/steps/{#step}", pages::probe_step},
       {Get, "/incidents/{#incident}/probes/{#probe}/log.txt", probe_log},
       {Get, "/incidents/{#incident}/probes/{#probe}/step_{#step}.txt", probe_step_log},
 
+      {Get, "/{builder}", pages::builder},
+      {Get, "/{builder}/", pages::builder},
+      {Get, "/{builder}/summary.html", pages::builder},
+      {Get, "/{builder}/latest", pages::latest_build},
+      {Get, "/{builder}/test", pages::test},
       {Get, "/{builder}/badge.svg", badge},
+      {Get, "/{builder}/{#number}", pages::build},
+      {Get, "/{builder}/{#number}/", pages::build},
+      {Get, "/{builder}/{#number}/summary.html", pages::build},
+      {Get, "/{builder}/{#number}/log", pages::step_by_name},
+      {Get, "/{builder}/{#number}/steps/{#step}", pages::build_step},
       {Get, "/{builder}/{#number}/log.txt", build_log},
       {Get, "/{builder}/{#number}/step_{#step}.txt", build_step_log},
   });

@@ -4,6 +4,7 @@
 #include <limits>
 #include <string_view>
 
+#include "base/text.h"
 #include "model/build.h"
 #include "sql/database.h"
 
@@ -22,6 +23,11 @@ inline Build read_build_row(const sql::Query& row) {
   row.read(build.builder, build.number, build.revision, build.result, build.flaky, build.trigger,
            build.started_at, build.finished_at);
   return build;
+}
+
+// A pattern for LIKE ... ESCAPE '\'.
+inline std::string containing(std::string_view part) {
+  return '%' + replace_all(replace_all(replace_all(part, "\\", "\\\\"), "%", "\\%"), "_", "\\_") + '%';
 }
 
 }  // namespace tw::store

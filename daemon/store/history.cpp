@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
 #include "store/build_row.h"
+#include "store/commits.h"
 
 namespace tw::store {
 namespace {
@@ -30,6 +34,48 @@ std::optional<Build> last_of(Store& store, std::string_view colour, const std::s
 std::optional<Build> first_of(Store& store, std::string_view colour, const std::string& builder,
                               std::int64_t from) {
   return find_one(store, colour, "number >= ? ORDER BY number", builder, from);
+}
+
+// With ?3 for the result.
+std::string_view condition_of(const BuildFilter& filter) {
+  if (filter.flaky) return "flaky AND ?3 IS NULL";
+  return filter.result ? "result = ?3 AND NOT flaky" : "?3 IS NULL";
+}
+
+std::vector<std::int64_t> keys_matching(Store& store, const std::string& builder, const BuildFilter& filter,
+                                        std::int64_t limit, std::int64_t before) {
+  const std::string condition = fmt::format("builder = ?1 AND number < ?2 AND {}", condition_of(filter));
+  std::set<std::pair<std::int64_t, std::int64_t>, std::greater<>> found;
+  const auto collect = [&found](sql::Query row) {
+    while (row.next()) found.emplace(row.get<std::int64_t>(0), row.get<std::int64_t>(1));
+  };
+  if (filter.author.empty()) {
+    collect(store.query("SELECT number, id FROM builds WHERE " + condition + " ORDER BY number DESC LIMIT ?4", builder,
+                        before, filter.result, limit));
+  }
+  for (const Author& author : authors_matching(store, filter.author)) {
+    collect(store.query("SELECT number, id FROM commits CROSS JOIN builds ON id = build_id WHERE " + condition +
+                            " AND author = ?5 AND email = ?6 GROUP BY build_id ORDER BY build_id DESC LIMIT ?4",
+                        builder, before, filter.result, limit, author.name, author.email));
+  }
+  std::vector<std::int64_t> keys;
+  for (const auto& [number, key] : found | std::views::take(limit)) keys.push_back(key);
+  return keys;
+}
+
+BuildSummary summarise(Store& store, std::int64_t key) {
+  static const std::string select = fmt::format(
+      "SELECT {}, (SELECT count(*) FROM commits WHERE build_id = ?1), "
+      "(SELECT json_extract(digest, '$.causes[0].headline') FROM digests WHERE build_id = ?1) FROM builds WHERE id = ?1",
+      kBuildRow);
+  sql::Query row = store.query(select, key);
+  row.next();
+  BuildSummary summary{.build = read_build_row(row),
+                       .commit_count = row.get<std::int64_t>(kAfterBuildRow),
+                       .headline = row.get<std::string>(kAfterBuildRow + 1)};
+  sql::Query commit = store.query("SELECT author, subject FROM commits WHERE build_id = ? ORDER BY position DESC LIMIT 1", key);
+  if (commit.next()) commit.read(summary.newest_commit.author, summary.newest_commit.subject);
+  return summary;
 }
 
 }  // namespace
@@ -73,6 +119,63 @@ std::optional<std::int64_t> previous_build_number(Store& store, const std::strin
 std::optional<std::int64_t> next_build_number(Store& store, const std::string& builder, std::int64_t number) {
   return store.value<std::int64_t>("SELECT min(number) FROM builds WHERE builder = ? AND number > ?", builder,
                                    number);
+}
+
+std::vector<BuildSummary> filter_builds(Store& store, const std::string& builder, const BuildFilter& filter,
+                                        std::int64_t limit, std::optional<std::int64_t> before) {
+  std::vector<BuildSummary> summaries;
+  for (const std::int64_t key : keys_matching(store, builder, filter, limit, before.value_or(kAboveAll))) {
+    summaries.push_back(summarise(store, key));
+  }
+  return summaries;
+}
+
+std::int64_t count_commits(Store& store, const std::string& builder, std::int64_t first, std::int64_t last) {
+  return *store.value<std::int64_t>(
+      "SELECT count(*) FROM builds CROSS JOIN commits ON build_id = id WHERE builder = ? AND number BETWEEN ? AND ?", builder,
+      first, last);
+}
+
+std::vector<StepRun> step_runs(Store& store, const std::string& builder, std::int64_t first, std::int64_t last) {
+  std::vector<StepRun> runs;
+  for (sql::Query row = store.query(
+           "SELECT number, name, steps.result, steps.finished_at - steps.started_at "
+           "FROM builds CROSS JOIN steps ON build_id = builds.id "
+           "WHERE builder = ? AND number BETWEEN ? AND ? AND steps.finished_at IS NOT NULL ORDER BY number, steps.id",
+           builder, first, last);
+       row.next();) {
+    StepRun& run = runs.emplace_back();
+    row.read(run.build_number, run.name, run.result);
+    run.duration = Duration(std::max<std::int64_t>(row.get<std::int64_t>(3), 0));
+  }
+  return runs;
+}
+
+std::vector<TestFailure> failures_of_test(Store& store, const std::string& builder, const std::string& test,
+                                          std::int64_t limit) {
+  static const std::string select = fmt::format(
+      "SELECT {}, steps.name, code FROM failed_tests CROSS JOIN steps ON steps.id = step_id "
+      "CROSS JOIN builds ON builds.id = build_id WHERE failed_tests.name = ? AND builder = ? ORDER BY step_id DESC LIMIT ?",
+      kBuildRow);
+  std::vector<TestFailure> failures;
+  for (sql::Query row = store.query(select, test, builder, limit); row.next();) {
+    failures.push_back({read_build_row(row), row.get<std::string>(kAfterBuildRow), row.get<std::string>(kAfterBuildRow + 1)});
+  }
+  return failures;
+}
+
+std::vector<std::string> failed_tests_matching(Store& store, const std::string& builder, const std::string& part,
+                                               std::int64_t limit) {
+  std::vector<std::string> names;
+  for (sql::Query row = store.query(
+           "SELECT name FROM (SELECT DISTINCT name FROM failed_tests WHERE name LIKE ?1 ESCAPE '\\' ORDER BY name) AS tests "
+           "WHERE EXISTS (SELECT 1 FROM failed_tests CROSS JOIN steps ON steps.id = step_id "
+           "CROSS JOIN builds ON builds.id = build_id WHERE failed_tests.name = tests.name AND builder = ?2) LIMIT ?3",
+           containing(part), builder, limit);
+       row.next();) {
+    row.read(names.emplace_back());
+  }
+  return names;
 }
 
 }  // namespace tw::store

@@ -34,4 +34,48 @@ std::optional<std::int64_t> previous_build_number(Store& store, const std::strin
                                                   std::int64_t number);
 std::optional<std::int64_t> next_build_number(Store& store, const std::string& builder, std::int64_t number);
 
+struct BuildFilter {
+  std::optional<Result> result;  // Failed leaves out the flaky ones.
+  bool flaky = false;            // Only those.
+  std::string author;            // Of one of its commits, as authors_matching() takes it.
+};
+
+struct BuildSummary {
+  Build build;
+  std::int64_t commit_count = 0;
+  Commit newest_commit;
+  std::string headline;  // Of its first cause.
+};
+
+// Newest first.
+std::vector<BuildSummary> filter_builds(Store& store, const std::string& builder, const BuildFilter& filter,
+                                        std::int64_t limit, std::optional<std::int64_t> before);
+
+// Of the builds from `first` to `last`.
+std::int64_t count_commits(Store& store, const std::string& builder, std::int64_t first, std::int64_t last);
+
+struct StepRun {
+  std::int64_t build_number = 0;
+  std::string name;
+  Result result = Result::Running;
+  Duration duration{};
+};
+
+// The finished steps of the builds from `first` to `last`, in the order of running.
+std::vector<StepRun> step_runs(Store& store, const std::string& builder, std::int64_t first, std::int64_t last);
+
+struct TestFailure {
+  Build build;
+  std::string step;
+  std::string code;
+};
+
+// Newest first.
+std::vector<TestFailure> failures_of_test(Store& store, const std::string& builder, const std::string& test,
+                                          std::int64_t limit);
+
+// The tests with this in their names, in any letter case, that have ever failed on the builder.
+std::vector<std::string> failed_tests_matching(Store& store, const std::string& builder, const std::string& part,
+                                               std::int64_t limit);
+
 }  // namespace tw::store

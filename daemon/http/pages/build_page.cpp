@@ -1,0 +1,187 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "http/log/rows.h"
+#include "http/pages/pages.h"
+#include "http/pages/parts.h"
+#include "http/pages/status_view.h"
+#include "store/builds.h"
+#include "store/incidents.h"
+
+namespace tw::http::pages {
+namespace {
+
+// How much of each long list the page shows.
+struct Room {
+  std::size_t causes = 10;
+  std::size_t rows = 50;
+};
+
+const Incident* incident_of(const Cause& cause, std::span<const Incident> incidents) {
+  const auto found = std::ranges::find_if(
+      incidents, [&](const Incident& each) { return each.cause.signature == cause.signature && each.step == cause.step; });
+  return found == incidents.end() ? nullptr : &*found;
+}
+
+View causes_view(const Build& build, const Builder& builder, std::span<const Incident> incidents, Room room) {
+  if (!build.digest) return {};
+  return first_few(build.digest->causes, room.causes, [&](const Cause& cause) {
+    View view = cause_view(cause, build.builder, build.number);
+    if (const Incident* incident = incident_of(cause, incidents)) {
+      const std::int64_t first = incident->first_build.value_or(build.number);
+      view.set("incident", incident_view(*incident, builder))
+          .set("seen_since", first < build.number ? View{{"number", first}, {"url", build_url(build.builder, first)}} : View());
+    }
+    return view;
+  });
+}
+
+// What a step is writing, or what it last wrote before a failure that the digest doesn't explain.
+View tail_view(store::Store& store, const Build& build) {
+  constexpr int kLines = 12;
+  if (build.result == Result::Passed || (build.digest && !build.digest->causes.empty())) return {};
+  const auto step = std::ranges::find(build.steps, build.result, &Step::result);
+  if (step == build.steps.end() || step->log_size == 0) return {};
+  return {{"step", step->name},
+          {"url", log_url(build.builder, build.number, step->name)},
+          {"lines_html", plain_rows_html(read_window(store, *step, step->log_size, kLines, 0).bytes)}};
+}
+
+View steps_view(const Build& build) {
+  const Duration whole = std::max(build.finished_at.value_or(now()) - build.started_at, Duration(1));
+  const auto percent = [&](Duration part) { return 100.0 * static_cast<double>(part.count()) / static_cast<double>(whole.count()); };
+  int position = 0;
+  return View::list(build.steps, [&](const Step& step) {
+    constexpr double kThinnest = 0.5;
+    const double start = std::clamp(percent(step.started_at - build.started_at), 0.0, 100 - kThinnest);
+    const double width = std::clamp(percent(step.finished_at.value_or(now()) - step.started_at), kThinnest, 100 - start);
+    std::vector<std::string> totals;
+    for (const auto& [code, count] : step.tests.totals) totals.push_back(fmt::format("{} {}", count, to_lower(code)));
+    const bool said_already = step.result == Result::Passed && step.reason.starts_with("exit status");
+    return marked(mark_of(step.result), {{"name", step.name},
+                                         {"url", fmt::format("{}steps/{}#at", build_url(build.builder, build.number), ++position)},
+                                         {"ran", step.result != Result::Skipped},
+                                         {"reason", said_already ? "" : step.reason},
+                                         {"totals", join(totals, ", ")},
+                                         {"duration", duration_text(step.started_at, step.finished_at)},
+                                         {"x", fmt::format("{:.2f}%", start)},
+                                         {"width", fmt::format("{:.2f}%", width)}});
+  });
+}
+
+View failed_tests_view(const Build& build, Room room) {
+  std::vector<std::pair<const Step*, const FailedTest*>> failed;
+  for (const Step& step : build.steps) {
+    for (const FailedTest& test : step.tests.failed) failed.emplace_back(&step, &test);
+  }
+  return first_few(failed, room.rows, [&](const auto& entry) {
+    const auto [step, test] = entry;
+    const std::string find = escape_url(test->name.substr(0, 200));
+    return View{{"name", test->name},
+                {"code", test->code},
+                {"step", step->name},
+                {"url", test_url(build.builder, test->name)},
+                {"log_url", fmt::format("{}steps/{}?go=next&find={}#at", build_url(build.builder, build.number),
+                                        step - build.steps.data() + 1, find)}};
+  });
+}
+
+View slowest_edges_view(const Build& build) {
+  constexpr std::size_t kMostEdges = 10;
+  std::vector<SlowEdge> edges;
+  for (const Step& step : build.steps) edges.insert(edges.end(), step.slowest_edges.begin(), step.slowest_edges.end());
+  std::ranges::stable_sort(edges, std::greater(), &SlowEdge::duration);
+  return first_few(edges, kMostEdges, [&](const SlowEdge& edge) {
+    return View{{"output", edge.output},
+                {"duration", format_duration(edge.duration)},
+                {"percent", 100 * edge.duration / std::max(edges.front().duration, Duration(1))}};
+  });
+}
+
+View commits_view(const Build& build, const Builder& builder, std::span<const Incident> incidents, Room room) {
+  return first_few(build.commits | std::views::reverse, room.rows, [&](const Commit& commit) {
+    const auto blames = [&](const Incident& incident) { return incident.culprit && incident.culprit->sha == commit.sha; };
+    View view = commit_view(commit, builder);
+    view.set("is_culprit", std::ranges::any_of(incidents, blames));
+    return view;
+  });
+}
+
+void add_ports(View& view, const Build& build, const Builder& builder, Room room) {
+  view.set("ports", first_few(build.ports, room.causes, [&](const Port& port) {
+             return View{{"source", revision_view(port.source, builder)},
+                         {"port_commit", short_sha(port.commit)},
+                         {"diff_html", diff_html(port.diff)}};
+           }));
+  view.set("leftovers", first_few(build.leftovers, room.causes, [&](const Leftover& leftover) {
+             return View{{"source", revision_view(leftover.source, builder)},
+                         {"reason", leftover.reason},
+                         {"files", join(leftover.files, ", ")},
+                         {"diff_html", diff_html(leftover.suggestion)}};
+           }));
+}
+
+View neighbour_view(const Build& build, std::optional<std::int64_t> number) {
+  return number ? View{{"number", *number}, {"url", build_url(build.builder, *number)}} : View();
+}
+
+}  // namespace
+
+Response build(Call& call) {
+  const Build build = call.build();
+  const Builder builder = call.builder();
+  store::Store& store = call.store();
+  const bool all = !call.request.parameter("all").empty();
+  const Room room = all ? Room{.causes = 200, .rows = 5000} : Room{};
+  const bool running = build.result == Result::Running;
+  const std::vector<Incident> incidents = store::incidents_of_build(store, build.builder, build.number);
+  std::vector<Incident> fixed;
+  std::ranges::copy_if(incidents, std::back_inserter(fixed), [&](const Incident& each) {
+    return each.fixed_build == build.number && each.verdict != Verdict::Flaky;
+  });
+
+  View view{{"builder", build.builder},
+            {"builder_url", builder_url(build.builder)},
+            {"number", build.number},
+            {"url", build_url(build.builder, build.number)},
+            {"all", all},
+            {"sha", build.revision},
+            {"revision", revision_view(build.revision, builder)},
+            {"trigger", build.trigger},
+            {"old", build.trigger == kOldRevisionTrigger},
+            {"flaky", build.result == Result::Failed && build.flaky},
+            {"machine_fault", build.result == Result::Error},
+            {"started_html", time_html(build.started_at)},
+            {"duration", duration_text(build.started_at, build.finished_at)},
+            {"previous", neighbour_view(build, store::previous_build_number(store, build.builder, build.number))},
+            {"next", neighbour_view(build, store::next_build_number(store, build.builder, build.number))},
+            {"controls", is_controllable(call, build.builder)},
+            {"has_diffs", call.config.search.enabled && is_local(call.config, build.builder)},
+            {"progress", running ? progress_view(store, build) : View()},
+            {"causes", causes_view(build, builder, incidents, room)},
+            {"fixed", first_few(fixed, room.causes, [&](const Incident& each) { return incident_view(each, builder); })},
+            {"tail", tail_view(store, build)},
+            {"steps", steps_view(build)},
+            {"failed_tests", failed_tests_view(build, room)},
+            {"commits", commits_view(build, builder, incidents, room)},
+            {"slowest", slowest_edges_view(build)}};
+  add_ports(view, build, builder, room);
+  const Mark mark = mark_of(build);
+  const bool undecided = std::ranges::any_of(
+      incidents, [](const Incident& each) { return each.is_open() && each.verdict == Verdict::Investigating; });
+  return call.page({.template_name = "build",
+                    .title = fmt::format("{} #{}: {}", build.builder, build.number, mark.label),
+                    .section = "builders",
+                    .live = (running || undecided) && !all},
+                   marked(mark, std::move(view)));
+}
+
+Response latest_build(Call& call) {
+  const std::string name = call.builder().name;
+  const std::optional<std::int64_t> number = store::last_build_number(call.store(), name);
+  return redirect(number ? build_url(name, *number) : builder_url(name));
+}
+
+}  // namespace tw::http::pages

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "http/pages/parts.h"
+#include "http/status.h"
+
+namespace tw::http::pages {
+
+// What became of a commit on one builder.
+struct CommitFate {
+  enum class Kind {
+    Unseen,
+    Waiting,
+    Building,
+    Undecided,  // Its build was aborted or hit a machine fault, and none has ended since.
+    Passed,
+    Failed,   // Its build did; nothing says that this commit is why.
+    Suspect,  // Of an open incident.
+    Culprit,
+  };
+  Kind kind = Kind::Unseen;
+  std::optional<Build> build;            // The one that tells.
+  std::optional<std::int64_t> incident;  // For a suspect or a culprit.
+
+  Mark mark() const;
+};
+
+CommitFate find_fate(store::Store& store, const Status& status, const std::string& sha);
+
+}  // namespace tw::http::pages

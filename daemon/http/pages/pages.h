@@ -1,0 +1,29 @@
+#pragma once
+
+#include "http/call.h"
+
+// The pages. Each fills in the template of its name in web/templates/. docs/pages.md describes them.
+namespace tw::http::pages {
+
+Response front(Call& call);
+Response builder(Call& call);
+Response build(Call& call);
+Response latest_build(Call& call);
+
+Response console(Call& call);
+Response commits(Call& call);
+Response commit(Call& call);
+Response commit_diff(Call& call);
+
+Response incidents(Call& call);
+Response incident(Call& call);
+
+Response tests(Call& call);
+Response test(Call& call);
+
+// The log viewer.
+Response build_step(Call& call);
+Response probe_step(Call& call);
+Response step_by_name(Call& call);
+
+}  // namespace tw::http::pages

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "http/call.h"
+#include "http/status.h"
+
+namespace tw::http::pages {
+
+// For builder_card.mustache.
+View status_view(Call& call, const Status& status);
+
+// For progress.mustache: a running build's step, how far it is and how long the rest should take.
+View progress_view(store::Store& store, const Build& build);
+
+// Whether the pages offer the builder's controls.
+bool is_controllable(const Call& call, const std::string& builder);
+
+}  // namespace tw::http::pages

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/build.h"
+#include "store/store.h"
+
+// Finds the commits that builds have listed, and what became of them.
+namespace tw::store {
+
+struct Author {
+  std::string name;
+  std::string email;
+};
+
+// Those whose name or address is `text`; failing that, the first 20 that have it as a part. ASCII letter case
+// is ignored. None for an empty text.
+std::vector<Author> authors_matching(Store& store, const std::string& text);
+
+// All three give each commit once, and the last two the newest first.
+std::vector<Commit> commits_starting_with(Store& store, const std::string& hash_prefix, std::int64_t limit);
+std::vector<Commit> commits_by(Store& store, const Author& author, std::int64_t limit);
+std::vector<Commit> recent_commits(Store& store, const std::string& builder, std::int64_t limit);
+
+// The newest build of the branch that lists the commit, without its commits, ports, steps or digest.
+std::optional<Build> build_listing(Store& store, const std::string& builder, const std::string& sha);
+
+// The ids of the incidents whose culprit it is.
+std::vector<std::int64_t> incidents_blaming(Store& store, const std::string& builder, const std::string& sha);
+
+}  // namespace tw::store
