@@ -62,7 +62,7 @@ Response Call::page(const Page& page, const View& view) const {
 {"stylesheet", page.stylesheet},
              {"assets", assets_version()},
              {"has_token", !config.web.token.empty()},
-             {"has_search", config.search.enabled},
+             
              {"content_html", view.render(page.template_name)}};
   frame.set(fmt::format("in_{}", page.section), true);
   return {.status = page.status, .content_type = kHtml, .body = frame.render("frame")};

@@ -37,12 +37,15 @@ std::string rebuild(store::Store& store, const config::Config& config, const Bui
 }
 
 // A request made while nothing runs would hit whichever build came next.
-std::string cancel(store::Store& store, const config::Config& config) {
+std::string cancel(store::Store& store, const config::Config& config, std::optional<std::int64_t> build) {
   const Status status = read_status(store, config, *store::find_builder(store, config.name));
   const bool investigating =
       std::ranges::count(status.open_incidents, Verdict::Investigating, &Incident::verdict) > 0;
   const bool building = status.activity == Activity::Building;
-  if (status.activity == Activity::Stopped || (!building && !investigating)) return "Nothing is running.";
+  if (build && (!building || status.last_build->number != build)) {
+throw Refusal(409, fmt::format("build {} is not running", *build));
+}
+if (status.activity == Activity::Stopped || (!building && !investigating)) return "Nothing is running.";
   queue(store, config, {.kind = RequestKind::Cancel});
   return building ? fmt::format("Cancelling build {}.", status.last_build->number)
                   : "Cancelling the investigation.";
@@ -50,7 +53,7 @@ std::string cancel(store::Store& store, const config::Config& config) {
 
 std::string carry_out(store::Store& store, const config::Config& config, const BuilderOrder& order) {
   if (order.action == BuilderAction::Rebuild) return rebuild(store, config, order);
-  if (order.action == BuilderAction::Cancel) return cancel(store, config);
+  if (order.action == BuilderAction::Cancel) return cancel(store, config, order.build);
   if (order.action == BuilderAction::Poll) {
     queue(store, config, {.kind = RequestKind::Poll});
     return "Queued a poll.";

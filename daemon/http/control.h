@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "config/config.h"
@@ -19,7 +20,8 @@ constexpr auto enum_names(BuilderAction) {
 struct BuilderOrder {
   BuilderAction action = BuilderAction::Poll;
   std::string revision;  // For Rebuild; the tip when empty.
-  bool clean = false;    // For Rebuild.
+  bool clean = false;  // For Rebuild.
+std::optional<std::int64_t> build;  // For Cancel: refuse unless this is the one that runs.
 };
 
 std::string control_builder(store::Store& store, const config::Config& config, const BuilderOrder& order);

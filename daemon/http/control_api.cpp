@@ -49,6 +49,20 @@ Action action_of(const Call& call) {
   return *action;
 }
 
+BuilderOrder read_order(const Call& call) {
+  BuilderOrder order{.action = action_of<BuilderAction>(call)};
+  if (order.action == BuilderAction::Rebuild) {
+    Fields options = read_options(call, {"revision", "clean"});
+    order.revision = options["revision"];
+    order.clean = is_true(options["clean"]);
+  } else if (order.action == BuilderAction::Cancel) {
+    order.build = Request{.parameters = read_options(call, {"build"})}.number("build");
+  } else {
+    read_options(call, {});
+  }
+  return order;
+}
+
 const std::string& hook_secret(const Call& call) {
   if (call.config.web.webhook_secret.empty()) {
     throw Refusal(403, "this server has no webhook secret", "set webhook_secret_file in its [web] table");
@@ -72,12 +86,9 @@ Response act_on_builder(Call& call) {
     require_local(call.config, call.builder().name);
     return done(quarantine_test(call.store(), call.config, options["test"], action == "quarantine"));
   }
-  const auto wanted = action_of<BuilderAction>(call);
-  Fields options =
-      wanted == BuilderAction::Rebuild ? read_options(call, {"revision", "clean"}) : read_options(call, {});
+  const BuilderOrder order = read_order(call);
   require_local(call.config, call.builder().name);
-  return done(
-      control_builder(call.store(), call.config, {wanted, options["revision"], is_true(options["clean"])}));
+  return done(control_builder(call.store(), call.config, order));
 }
 
 Response act_on_incident(Call& call) {

@@ -4,6 +4,7 @@
 
 #include "http/status.h"
 #include "store/builders.h"
+#include "store/outbox.h"
 
 namespace tw::http {
 namespace {
@@ -84,7 +85,9 @@ Response metrics(Call& call) {
   text += gauge_heading("database_size_bytes", "The size of the database's file.");
   text += fmt::format("trunkwatch_database_size_bytes {}\n",
                       std::filesystem::file_size(call.config.database_file()));
-  for (const Gauge& gauge : kGauges) {
+  text += gauge_heading("alerts_waiting", "Alerts that have not been delivered yet.");
+text += fmt::format("trunkwatch_alerts_waiting {}\n", store::count_waiting_deliveries(call.store()));
+for (const Gauge& gauge : kGauges) {
     text += gauge_heading(gauge.name, gauge.help);
     for (const Status& status : statuses) {
       // A builder's name has no character that would need escaping.

@@ -59,12 +59,14 @@ View steps_view(const Build& build) {
     const double width = std::clamp(percent(step.finished_at.value_or(now()) - step.started_at), kThinnest, 100 - start);
     std::vector<std::string> totals;
     for (const auto& [code, count] : step.tests.totals) totals.push_back(fmt::format("{} {}", count, to_lower(code)));
-    const bool said_already = step.result == Result::Passed && step.reason.starts_with("exit status");
+    std::string details = join(totals, ", ");
+if (step.result != Result::Passed || !step.reason.starts_with("exit status")) {
+  details.insert(0, step.reason + (step.reason.empty() || details.empty() ? "" : " · "));
+}
     return marked(mark_of(step.result), {{"name", step.name},
                                          {"url", fmt::format("{}steps/{}#at", build_url(build.builder, build.number), ++position)},
                                          {"ran", step.result != Result::Skipped},
-                                         {"reason", said_already ? "" : step.reason},
-                                         {"totals", join(totals, ", ")},
+                                         {"details", details},
                                          {"duration", duration_text(step.started_at, step.finished_at)},
                                          {"x", fmt::format("{:.2f}%", start)},
                                          {"width", fmt::format("{:.2f}%", width)}});

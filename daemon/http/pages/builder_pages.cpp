@@ -89,6 +89,7 @@ Response front(Call& call) {
                            [](const Status& each) { return std::pair(each.standing.is_red(), each.machine_fault); });
   const std::string title = overall_state(statuses);
   const View view{{"title", title},
+{"alert_problems", first_few(store::delivery_problems(call.store()), 5, delivery_view)},
                   {"builders", View::list(statuses, [&](const Status& each) { return status_view(call, each); })}};
   return call.page({.template_name = "front", .title = title, .section = "builders", .live = true}, view);
 }

@@ -7,7 +7,6 @@
 #include "http/pages/status_view.h"
 #include "store/builders.h"
 #include "store/incidents.h"
-#include "store/outbox.h"
 
 namespace tw::http::pages {
 namespace {
@@ -41,20 +40,6 @@ View probes_view(const Incident& incident, const Builder& builder, const std::ve
                    {"duration", duration_text(probe.started_at, probe.finished_at)},
                    {"log_url", step > 0 ? fmt::format("/incidents/{}/probes/{}/steps/{}#at", incident.id, position, step) : ""}});
   });
-}
-
-// Anybody can read the page, so it names no recipient.
-View delivery_view(const store::Delivery& delivery) {
-  using enum store::DeliveryState;
-  const std::string_view icon = delivery.state == Sent      ? "passed"
-                                : delivery.state == Waiting ? "waiting"
-                                : delivery.state == Refused ? "error"
-                                                            : "skipped";
-  return marked({icon, name_of(delivery.state)}, {{"subject", delivery.subject},
-                                                  {"channel", delivery.channel},
-                                                  {"role", name_of(delivery.role)},
-                                                  {"detail", delivery.detail},
-                                                  {"at_html", time_html(delivery.finished_at.value_or(delivery.created_at))}});
 }
 
 }  // namespace

@@ -68,12 +68,16 @@ std::int64_t resume_offset(const LogWindow& window, const Step& step) {
   return window.end() - static_cast<std::int64_t>(reread ? unfinished : 0);
 }
 
+View step_view(const Owner& owner, const Step& step) {
+  const std::string url = fmt::format("{}steps/{}#at", owner.logs_url, &step - owner.steps.data() + 1);
+  return marked(mark_of(step.result), {{"name", step.name}, {"url", url}});
+}
+
 View steps_view(const Owner& owner, const Step& shown) {
-  int position = 0;
   return View::list(owner.steps, [&](const Step& step) {
-    return marked(mark_of(step.result), {{"name", step.name},
-                                         {"url", fmt::format("{}steps/{}#at", owner.logs_url, ++position)},
-                                         {"current", &step == &shown}});
+    View view = step_view(owner, step);
+    view.set("current", &step == &shown);
+    return view;
   });
 }
 
@@ -115,6 +119,7 @@ Response show(Call& call, Owner owner) {
             {"duration", duration_text(step.started_at, step.finished_at)},
             {"size", format_size(step.log_size)},
             {"steps", steps_view(owner, step)},
+{"next_step", &step == &owner.steps.back() ? View() : step_view(owner, (&step)[1])},
             {"causes", first_few(owner.causes, kMostCauses, cause_link)},
             {"find", find},
             {"find_query", find.empty() ? "" : "&find=" + escape_url(find)},

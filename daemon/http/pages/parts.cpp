@@ -117,7 +117,7 @@ View cause_view(const Cause& cause, const std::string& builder, std::optional<st
                                                  : "";
   return {{"kind", name_of(cause.kind)},
           {"headline", cause.headline},
-          {"excerpt", cause.excerpt == cause.headline ? "" : cause.excerpt},
+          {"excerpt_html", cause.excerpt == cause.headline ? "" : html_text(cause.excerpt)},
           {"step", cause.step},
           {"reach", reach},
           {"pattern", cause.tests.empty() || cause.tests.size() > kMostTests ? cause.pattern : ""},
@@ -145,6 +145,20 @@ View incident_view(const Incident& incident, const Builder& builder) {
                  {"acknowledged", incident.acknowledged},
                  {"muted", incident.muted},
                  {"log_url", build ? log_url(incident.builder, *build, incident.step, incident.cause.log_offset) : ""}});
+}
+
+// Anybody can read the page, so it names no recipient.
+View delivery_view(const store::Delivery& delivery) {
+  using enum store::DeliveryState;
+  const std::string_view icon = delivery.state == Sent      ? "passed"
+                                : delivery.state == Waiting ? "waiting"
+                                : delivery.state == Refused ? "error"
+                                                            : "skipped";
+  return marked({icon, name_of(delivery.state)}, {{"subject", delivery.subject},
+                                                  {"channel", delivery.channel},
+                                                  {"role", name_of(delivery.role)},
+                                                  {"detail", delivery.detail},
+                                                  {"at_html", time_html(delivery.finished_at.value_or(delivery.created_at))}});
 }
 
 std::string diff_html(std::string_view diff) {

@@ -9,6 +9,7 @@
 #include "http/view.h"
 #include "model/builder.h"
 #include "model/incident.h"
+#include "store/outbox.h"
 
 // What several pages show alike. A field whose name ends in "_html" is markup; no other may be used as such.
 namespace tw::http::pages {
@@ -48,6 +49,8 @@ View strip_view(std::span<const Build> builds);
 View cause_view(const Cause& cause, const std::string& builder, std::optional<std::int64_t> build_number);
 // For incident_row.mustache.
 View incident_view(const Incident& incident, const Builder& builder);
+// For alerts.mustache.
+View delivery_view(const store::Delivery& delivery);
 
 std::string diff_html(std::string_view diff);
 
