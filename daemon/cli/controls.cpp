@@ -42,8 +42,9 @@ class BuilderCommand : public ControlCommand {
  private:
   void declare_own(Arguments& arguments) override {
     arguments.optional("-b,--builder", builder_, "Refuse unless the configuration is this builder's");
-    if (order_.action == BuilderAction::Cancel) arguments.optional("N", order_.build, "Only if it is this build");
-if (order_.action != BuilderAction::Rebuild) return;
+    if (order_.action == BuilderAction::Cancel)
+      arguments.optional("N", order_.build, "Only if it is this build");
+    if (order_.action != BuilderAction::Rebuild) return;
     arguments.optional("REVISION,--revision", order_.revision, "Build this commit and not the branch's tip");
     arguments.flag("--clean", order_.clean, "Empty the build folder first");
   }

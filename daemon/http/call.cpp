@@ -59,10 +59,10 @@ void Call::require_token(const std::string& token) const {
 Response Call::page(const Page& page, const View& view) const {
   View frame{{"title", page.title},
              {"live", page.live},
-{"stylesheet", page.stylesheet},
+             {"stylesheet", page.stylesheet},
              {"assets", assets_version()},
              {"has_token", !config.web.token.empty()},
-             
+
              {"content_html", view.render(page.template_name)}};
   frame.set(fmt::format("in_{}", page.section), true);
   return {.status = page.status, .content_type = kHtml, .body = frame.render("frame")};

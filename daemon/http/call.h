@@ -25,9 +25,9 @@ struct Site {
 struct Page {
   std::string_view template_name;
   std::string title;
-  std::string_view section;  // The entry of the site's menu to mark: "builders", "console" and so on.
+  std::string_view section;     // The entry of the site's menu to mark: "builders", "console" and so on.
   std::string_view stylesheet;  // A file of web/static/, beside those of every page.
-  bool live = false;         // The browser keeps it up to date.
+  bool live = false;            // The browser keeps it up to date.
   int status = 200;
 };
 

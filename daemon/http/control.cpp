@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
+#include "git/repository.h"
 #include "http/message.h"
 #include "http/status.h"
 #include "os/lock.h"
@@ -24,11 +25,21 @@ void queue(store::Store& store, const config::Config& config, const tw::Request&
   store::add_request(store, config.name, request);
 }
 
+// Before the first clone there is no telling.
+bool clone_lacks(const config::Config& config, const std::string& revision) {
+  return std::filesystem::exists(config.clone_dir() / ".git") &&
+         !git::Repository(config.clone_dir(), git::Repository::Search::OnlyHere).resolve(revision);
+}
+
 std::string rebuild(store::Store& store, const config::Config& config, const BuilderOrder& order) {
   static const RE2 revision_syntax(R"(\w[\w./+@~^-]{0,254})");
   const std::string revision(trim(order.revision));
   if (!revision.empty() && !RE2::FullMatch(revision, revision_syntax)) {
     throw InputError(fmt::format("\"{}\" is not a revision", truncate(revision, 60)), "give a commit's hash");
+  }
+  if (!revision.empty() && clone_lacks(config, revision)) {
+    throw InputError(fmt::format("the bot's clone has no commit \"{}\"", truncate(revision, 60)),
+                     "give more of its hash, or poll first if it is new");
   }
   queue(store, config, {.kind = RequestKind::Rebuild, .revision = revision, .clean = order.clean});
   const bool paused = store::find_builder(store, config.name)->paused;
@@ -43,9 +54,9 @@ std::string cancel(store::Store& store, const config::Config& config, std::optio
       std::ranges::count(status.open_incidents, Verdict::Investigating, &Incident::verdict) > 0;
   const bool building = status.activity == Activity::Building;
   if (build && (!building || status.last_build->number != build)) {
-throw Refusal(409, fmt::format("build {} is not running", *build));
-}
-if (status.activity == Activity::Stopped || (!building && !investigating)) return "Nothing is running.";
+    throw Refusal(409, fmt::format("build {} is not running", *build));
+  }
+  if (status.activity == Activity::Stopped || (!building && !investigating)) return "Nothing is running.";
   queue(store, config, {.kind = RequestKind::Cancel});
   return building ? fmt::format("Cancelling build {}.", status.last_build->number)
                   : "Cancelling the investigation.";

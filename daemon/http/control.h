@@ -19,9 +19,9 @@ constexpr auto enum_names(BuilderAction) {
 
 struct BuilderOrder {
   BuilderAction action = BuilderAction::Poll;
-  std::string revision;  // For Rebuild; the tip when empty.
-  bool clean = false;  // For Rebuild.
-std::optional<std::int64_t> build;  // For Cancel: refuse unless this is the one that runs.
+  std::string revision;               // For Rebuild; the tip when empty.
+  bool clean = false;                 // For Rebuild.
+  std::optional<std::int64_t> build;  // For Cancel: refuse unless this is the one that runs.
 };
 
 std::string control_builder(store::Store& store, const config::Config& config, const BuilderOrder& order);

@@ -86,8 +86,8 @@ Response metrics(Call& call) {
   text += fmt::format("trunkwatch_database_size_bytes {}\n",
                       std::filesystem::file_size(call.config.database_file()));
   text += gauge_heading("alerts_waiting", "Alerts that have not been delivered yet.");
-text += fmt::format("trunkwatch_alerts_waiting {}\n", store::count_waiting_deliveries(call.store()));
-for (const Gauge& gauge : kGauges) {
+  text += fmt::format("trunkwatch_alerts_waiting {}\n", store::count_waiting_deliveries(call.store()));
+  for (const Gauge& gauge : kGauges) {
     text += gauge_heading(gauge.name, gauge.help);
     for (const Status& status : statuses) {
       // A builder's name has no character that would need escaping.

@@ -33,46 +33,53 @@ std::vector<Author> read_authors(sql::Query row) {
 std::vector<Author> authors_matching(Store& store, const std::string& text) {
   if (text.empty()) return {};
   std::vector<Author> authors = read_authors(store.query(
-      "SELECT name, email FROM authors WHERE name = ?1 COLLATE NOCASE OR email = ?1 COLLATE NOCASE LIMIT 20", text));
+      "SELECT name, email FROM authors WHERE name = ?1 COLLATE NOCASE OR email = ?1 COLLATE NOCASE LIMIT 20",
+      text));
   if (!authors.empty()) return authors;
-  return read_authors(
-      store.query(R"(SELECT name, email FROM authors WHERE name LIKE ?1 ESCAPE '\' OR email LIKE ?1 ESCAPE '\' LIMIT 20)",
-                  containing(text)));
+  return read_authors(store.query(
+      R"(SELECT name, email FROM authors WHERE name LIKE ?1 ESCAPE '\' OR email LIKE ?1 ESCAPE '\' LIMIT 20)",
+      containing(text)));
 }
 
 std::vector<Commit> commits_starting_with(Store& store, const std::string& hash_prefix, std::int64_t limit) {
   return distinct_commits(
-      store.query(kSelectCommits + "commits WHERE sha >= ?1 AND sha < ?1 || 'g' ORDER BY sha", hash_prefix), limit);
+      store.query(kSelectCommits + "commits WHERE sha >= ?1 AND sha < ?1 || 'g' ORDER BY sha", hash_prefix),
+      limit);
 }
 
 std::vector<Commit> commits_by(Store& store, const Author& author, std::int64_t limit) {
   return distinct_commits(
-      store.query(kSelectCommits + "commits WHERE author = ? AND email = ? ORDER BY build_id DESC, position DESC",
-                  author.name, author.email),
+      store.query(
+          kSelectCommits + "commits WHERE author = ? AND email = ? ORDER BY build_id DESC, position DESC",
+          author.name, author.email),
       limit);
 }
 
 std::vector<Commit> recent_commits(Store& store, const std::string& builder, std::int64_t limit) {
-  return distinct_commits(store.query(kSelectCommits + "builds CROSS JOIN commits ON build_id = id WHERE builder = ? "
-                                                       "AND trigger != ? ORDER BY number DESC, position DESC",
-                                      builder, kOldRevisionTrigger),
-                          limit);
+  return distinct_commits(
+      store.query(kSelectCommits + "builds CROSS JOIN commits ON build_id = id WHERE builder = ? "
+                                   "AND trigger != ? ORDER BY number DESC, position DESC",
+                  builder, kOldRevisionTrigger),
+      limit);
 }
 
 std::optional<Build> build_listing(Store& store, const std::string& builder, const std::string& sha) {
   static const std::string select = fmt::format(
-      "SELECT {} FROM commits CROSS JOIN builds ON id = build_id WHERE sha = ? AND builder = ? AND trigger != ? "
+      "SELECT {} FROM commits CROSS JOIN builds ON id = build_id WHERE sha = ? AND builder = ? AND trigger "
+      "!= ? "
       "ORDER BY number DESC LIMIT 1",
       kBuildRow);
   sql::Query row = store.query(select, sha, builder, kOldRevisionTrigger);
   return row.next() ? std::optional(read_build_row(row)) : std::nullopt;
 }
 
-std::vector<std::int64_t> incidents_blaming(Store& store, const std::string& builder, const std::string& sha) {
+std::vector<std::int64_t> incidents_blaming(Store& store, const std::string& builder,
+                                            const std::string& sha) {
   std::vector<std::int64_t> ids;
-  for (sql::Query row = store.query("SELECT id FROM incidents INDEXED BY incidents_by_culprit WHERE culprit IS NOT NULL "
-                                    "AND json_extract(culprit, '$.sha') = ? AND builder = ?",
-                                    sha, builder);
+  for (sql::Query row =
+           store.query("SELECT id FROM incidents INDEXED BY incidents_by_culprit WHERE culprit IS NOT NULL "
+                       "AND json_extract(culprit, '$.sha') = ? AND builder = ?",
+                       sha, builder);
        row.next();) {
     row.read(ids.emplace_back());
   }

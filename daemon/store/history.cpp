@@ -50,13 +50,14 @@ std::vector<std::int64_t> keys_matching(Store& store, const std::string& builder
     while (row.next()) found.emplace(row.get<std::int64_t>(0), row.get<std::int64_t>(1));
   };
   if (filter.author.empty()) {
-    collect(store.query("SELECT number, id FROM builds WHERE " + condition + " ORDER BY number DESC LIMIT ?4", builder,
-                        before, filter.result, limit));
+    collect(store.query("SELECT number, id FROM builds WHERE " + condition + " ORDER BY number DESC LIMIT ?4",
+                        builder, before, filter.result, limit));
   }
   for (const Author& author : authors_matching(store, filter.author)) {
-    collect(store.query("SELECT number, id FROM commits CROSS JOIN builds ON id = build_id WHERE " + condition +
-                            " AND author = ?5 AND email = ?6 GROUP BY build_id ORDER BY build_id DESC LIMIT ?4",
-                        builder, before, filter.result, limit, author.name, author.email));
+    collect(
+        store.query("SELECT number, id FROM commits CROSS JOIN builds ON id = build_id WHERE " + condition +
+                        " AND author = ?5 AND email = ?6 GROUP BY build_id ORDER BY build_id DESC LIMIT ?4",
+                    builder, before, filter.result, limit, author.name, author.email));
   }
   std::vector<std::int64_t> keys;
   for (const auto& [number, key] : found | std::views::take(limit)) keys.push_back(key);
@@ -66,14 +67,16 @@ std::vector<std::int64_t> keys_matching(Store& store, const std::string& builder
 BuildSummary summarise(Store& store, std::int64_t key) {
   static const std::string select = fmt::format(
       "SELECT {}, (SELECT count(*) FROM commits WHERE build_id = ?1), "
-      "(SELECT json_extract(digest, '$.causes[0].headline') FROM digests WHERE build_id = ?1) FROM builds WHERE id = ?1",
+      "(SELECT json_extract(digest, '$.causes[0].headline') FROM digests WHERE build_id = ?1) FROM builds "
+      "WHERE id = ?1",
       kBuildRow);
   sql::Query row = store.query(select, key);
   row.next();
   BuildSummary summary{.build = read_build_row(row),
                        .commit_count = row.get<std::int64_t>(kAfterBuildRow),
                        .headline = row.get<std::string>(kAfterBuildRow + 1)};
-  sql::Query commit = store.query("SELECT author, subject FROM commits WHERE build_id = ? ORDER BY position DESC LIMIT 1", key);
+  sql::Query commit = store.query(
+      "SELECT author, subject FROM commits WHERE build_id = ? ORDER BY position DESC LIMIT 1", key);
   if (commit.next()) commit.read(summary.newest_commit.author, summary.newest_commit.subject);
   return summary;
 }
@@ -132,17 +135,19 @@ std::vector<BuildSummary> filter_builds(Store& store, const std::string& builder
 
 std::int64_t count_commits(Store& store, const std::string& builder, std::int64_t first, std::int64_t last) {
   return *store.value<std::int64_t>(
-      "SELECT count(*) FROM builds CROSS JOIN commits ON build_id = id WHERE builder = ? AND number BETWEEN ? AND ?", builder,
-      first, last);
+      "SELECT count(*) FROM builds CROSS JOIN commits ON build_id = id WHERE builder = ? AND number BETWEEN "
+      "? AND ?",
+      builder, first, last);
 }
 
-std::vector<StepRun> step_runs(Store& store, const std::string& builder, std::int64_t first, std::int64_t last) {
+std::vector<StepRun> step_runs(Store& store, const std::string& builder, std::int64_t first,
+                               std::int64_t last) {
   std::vector<StepRun> runs;
-  for (sql::Query row = store.query(
-           "SELECT number, name, steps.result, steps.finished_at - steps.started_at "
-           "FROM builds CROSS JOIN steps ON build_id = builds.id "
-           "WHERE builder = ? AND number BETWEEN ? AND ? AND steps.finished_at IS NOT NULL ORDER BY number, steps.id",
-           builder, first, last);
+  for (sql::Query row = store.query("SELECT number, name, steps.result, steps.finished_at - steps.started_at "
+                                    "FROM builds CROSS JOIN steps ON build_id = builds.id "
+                                    "WHERE builder = ? AND number BETWEEN ? AND ? AND steps.finished_at IS "
+                                    "NOT NULL ORDER BY number, steps.id",
+                                    builder, first, last);
        row.next();) {
     StepRun& run = runs.emplace_back();
     row.read(run.build_number, run.name, run.result);
@@ -155,23 +160,27 @@ std::vector<TestFailure> failures_of_test(Store& store, const std::string& build
                                           std::int64_t limit) {
   static const std::string select = fmt::format(
       "SELECT {}, steps.name, code FROM failed_tests CROSS JOIN steps ON steps.id = step_id "
-      "CROSS JOIN builds ON builds.id = build_id WHERE failed_tests.name = ? AND builder = ? ORDER BY step_id DESC LIMIT ?",
+      "CROSS JOIN builds ON builds.id = build_id WHERE failed_tests.name = ? AND builder = ? ORDER BY "
+      "step_id DESC LIMIT ?",
       kBuildRow);
   std::vector<TestFailure> failures;
   for (sql::Query row = store.query(select, test, builder, limit); row.next();) {
-    failures.push_back({read_build_row(row), row.get<std::string>(kAfterBuildRow), row.get<std::string>(kAfterBuildRow + 1)});
+    failures.push_back({read_build_row(row), row.get<std::string>(kAfterBuildRow),
+                        row.get<std::string>(kAfterBuildRow + 1)});
   }
   return failures;
 }
 
-std::vector<std::string> failed_tests_matching(Store& store, const std::string& builder, const std::string& part,
-                                               std::int64_t limit) {
+std::vector<std::string> failed_tests_matching(Store& store, const std::string& builder,
+                                               const std::string& part, std::int64_t limit) {
   std::vector<std::string> names;
-  for (sql::Query row = store.query(
-           "SELECT name FROM (SELECT DISTINCT name FROM failed_tests WHERE name LIKE ?1 ESCAPE '\\' ORDER BY name) AS tests "
-           "WHERE EXISTS (SELECT 1 FROM failed_tests CROSS JOIN steps ON steps.id = step_id "
-           "CROSS JOIN builds ON builds.id = build_id WHERE failed_tests.name = tests.name AND builder = ?2) LIMIT ?3",
-           containing(part), builder, limit);
+  for (sql::Query row =
+           store.query("SELECT name FROM (SELECT DISTINCT name FROM failed_tests WHERE name LIKE ?1 ESCAPE "
+                       "'\\' ORDER BY name) AS tests "
+                       "WHERE EXISTS (SELECT 1 FROM failed_tests CROSS JOIN steps ON steps.id = step_id "
+                       "CROSS JOIN builds ON builds.id = build_id WHERE failed_tests.name = tests.name AND "
+                       "builder = ?2) LIMIT ?3",
+                       containing(part), builder, limit);
        row.next();) {
     row.read(names.emplace_back());
   }

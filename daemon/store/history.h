@@ -62,7 +62,8 @@ struct StepRun {
 };
 
 // The finished steps of the builds from `first` to `last`, in the order of running.
-std::vector<StepRun> step_runs(Store& store, const std::string& builder, std::int64_t first, std::int64_t last);
+std::vector<StepRun> step_runs(Store& store, const std::string& builder, std::int64_t first,
+                               std::int64_t last);
 
 struct TestFailure {
   Build build;
@@ -75,7 +76,7 @@ std::vector<TestFailure> failures_of_test(Store& store, const std::string& build
                                           std::int64_t limit);
 
 // The tests with this in their names, in any letter case, that have ever failed on the builder.
-std::vector<std::string> failed_tests_matching(Store& store, const std::string& builder, const std::string& part,
-                                               std::int64_t limit);
+std::vector<std::string> failed_tests_matching(Store& store, const std::string& builder,
+                                               const std::string& part, std::int64_t limit);
 
 }  // namespace tw::store

@@ -11,7 +11,8 @@ LogChunk read_log_range(Store& store, std::int64_t step_id, std::int64_t from, s
     if (chunk.bytes.empty()) break;
     const std::int64_t skipped = at - chunk.start;
     if (at == from) {
-      range.lines_before = chunk.lines_before + std::count(chunk.bytes.begin(), chunk.bytes.begin() + skipped, '\n');
+      range.lines_before =
+          chunk.lines_before + std::count(chunk.bytes.begin(), chunk.bytes.begin() + skipped, '\n');
     }
     range.bytes.append(chunk.bytes, skipped, to - at);
   }
@@ -20,7 +21,8 @@ LogChunk read_log_range(Store& store, std::int64_t step_id, std::int64_t from, s
 
 std::int64_t offset_of_line(Store& store, std::int64_t step_id, std::int64_t line) {
   const auto start = store.value<std::int64_t>(
-      "SELECT start FROM log_chunks WHERE step_id = ? AND lines_before < ? ORDER BY start DESC LIMIT 1", step_id, line - 1);
+      "SELECT start FROM log_chunks WHERE step_id = ? AND lines_before < ? ORDER BY start DESC LIMIT 1",
+      step_id, line - 1);
   if (!start) return 0;
   const LogChunk chunk = read_chunk_at(store, step_id, *start);
   std::size_t at = 0;

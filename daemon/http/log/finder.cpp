@@ -17,9 +17,10 @@ constexpr std::string_view kColours = R"((?:\x1b\[[0-9;]*[mK])*)";
 
 const RE2& error_pattern() {
   static const RE2 pattern(
-      fmt::format(R"((?:[Ee]rror|ERROR){0}(?::{0}\s| at | [A-Z]+\d+:)|(?:FAILED|FAIL|UNRESOLVED|XPASS|TIMEOUT): {0}|)"
-                  R"(undefined reference to|Assertion `|\[  FAILED  \]|fatal: )",
-                  kColours),
+      fmt::format(
+          R"((?:[Ee]rror|ERROR){0}(?::{0}\s| at | [A-Z]+\d+:)|(?:FAILED|FAIL|UNRESOLVED|XPASS|TIMEOUT): {0}|)"
+          R"(undefined reference to|Assertion `|\[  FAILED  \]|fatal: )",
+          kColours),
       RE2::Latin1);
   return pattern;
 }
@@ -39,13 +40,15 @@ std::string text_pattern(std::string_view text) {
 // Walks over a log chunk by chunk, keeping the edge of the one before for matches that lie across two.
 class Scanner {
  public:
-  Scanner(store::Store& store, const Step& step, const RE2& pattern) : store_(store), step_(step), pattern_(pattern) {}
+  Scanner(store::Store& store, const Step& step, const RE2& pattern)
+      : store_(store), step_(step), pattern_(pattern) {}
 
   // The first match that starts in [from, to), or the last.
   LogFinding scan(std::int64_t from, std::int64_t to, bool backwards) const {
     std::string edge = backwards ? store::read_step_log(store_, step_.id, to).substr(0, kLongestMatch) : "";
     for (std::int64_t at = backwards ? to - 1 : from; at >= from && at < to + std::ssize(edge);) {
-      if (Clock::now() > deadline_) return {LogFinding::Outcome::OutOfTime, backwards ? at + 1 : at - std::ssize(edge)};
+      if (Clock::now() > deadline_)
+        return {LogFinding::Outcome::OutOfTime, backwards ? at + 1 : at - std::ssize(edge)};
       store::LogChunk chunk = store::read_chunk_at(store_, step_.id, at);
       if (chunk.bytes.empty()) break;
       std::string& text = chunk.bytes;
@@ -65,7 +68,8 @@ class Scanner {
   }
 
  private:
-  std::optional<std::int64_t> match(const store::LogChunk& chunk, std::int64_t from, std::int64_t to, bool last) const {
+  std::optional<std::int64_t> match(const store::LogChunk& chunk, std::int64_t from, std::int64_t to,
+                                    bool last) const {
     const std::string& text = chunk.bytes;
     std::optional<std::int64_t> found;
     re2::StringPiece place;

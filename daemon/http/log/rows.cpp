@@ -23,20 +23,24 @@ LogSpan line_around(const LogWindow& window, std::int64_t offset) {
   return {start, end + 1};
 }
 
-std::string rows_html(const LogWindow& window, std::optional<std::int64_t> focus, std::string_view highlight) {
+std::string rows_html(const LogWindow& window, std::optional<std::int64_t> focus,
+                      std::string_view highlight) {
   TerminalText terminal(highlight);
   std::string html;
   std::int64_t number = window.first_line;
   for (const std::string_view line : split_lines(window.bytes)) {
     const std::int64_t start = window.start + (line.data() - window.bytes.data());
-    const std::size_t line_feed = std::min(window.bytes.find('\n', start - window.start), window.bytes.size());
-    const bool focused = focus && *focus >= start && *focus <= window.start + static_cast<std::int64_t>(line_feed);
+    const std::size_t line_feed =
+        std::min(window.bytes.find('\n', start - window.start), window.bytes.size());
+    const bool focused =
+        focus && *focus >= start && *focus <= window.start + static_cast<std::int64_t>(line_feed);
     const bool continued = start == window.start && window.starts_in_mid_line;
     html += continued ? "<div" : fmt::format(R"(<div id="L{}")", number);
     html += focused ? R"( class="focus")" : looks_like_error(line) ? R"( class="alarm")" : "";
     html += fmt::format(R"(><a href="?line={0}#L{0}">{0}</a><span>)", number++);
     if (focused) {
-      const std::size_t anchor = std::ssize(line) > kLongLine ? std::min(*focus - start, std::ssize(line)) : 0;
+      const std::size_t anchor =
+          std::ssize(line) > kLongLine ? std::min(*focus - start, std::ssize(line)) : 0;
       html += terminal.html(line.substr(0, anchor)) + R"(<span id="at"></span>)";
       html += terminal.html(line.substr(anchor));
     } else {

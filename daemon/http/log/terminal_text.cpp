@@ -53,7 +53,8 @@ std::string TerminalText::html(std::string_view line) {
     if (!text.empty()) append_styled(html, text);
     line.remove_prefix(text.size());
     const std::string_view sequence = line.substr(0, sequence_length(line));
-    if (sequence.starts_with("\x1b[") && sequence.ends_with('m')) apply_style(sequence.substr(2, sequence.size() - 3));
+    if (sequence.starts_with("\x1b[") && sequence.ends_with('m'))
+      apply_style(sequence.substr(2, sequence.size() - 3));
     line.remove_prefix(sequence.size());
   }
   return html;
@@ -83,8 +84,10 @@ void TerminalText::append_styled(std::string& html, std::string_view text) const
   std::size_t done = 0;
   if (!highlight_.empty()) {
     const std::string lower = to_lower(text);
-    for (std::size_t at = 0; (at = lower.find(highlight_, done)) != std::string::npos; done = at + highlight_.size()) {
-      html += visible(text.substr(done, at - done)) + "<mark>" + visible(text.substr(at, highlight_.size())) + "</mark>";
+    for (std::size_t at = 0; (at = lower.find(highlight_, done)) != std::string::npos;
+         done = at + highlight_.size()) {
+      html += visible(text.substr(done, at - done)) + "<mark>" + visible(text.substr(at, highlight_.size())) +
+              "</mark>";
     }
   }
   html += visible(text.substr(done));

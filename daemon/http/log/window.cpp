@@ -48,7 +48,8 @@ LogWindow read_window(store::Store& store, const Step& step, std::int64_t offset
 
   const std::size_t middle = offset - range.start;
   const bool line_starts_at_from = lead == 0 || text.front() == '\n';
-  const std::size_t start = lead + start_of_last_lines(text.substr(lead, offset - from), before, line_starts_at_from);
+  const std::size_t start =
+      lead + start_of_last_lines(text.substr(lead, offset - from), before, line_starts_at_from);
   const std::size_t end = middle + end_of_first_lines(text.substr(middle), after, to == step.log_size);
   return {.start = range.start + static_cast<std::int64_t>(start),
           .bytes = std::string(text.substr(start, end - start)),

@@ -20,8 +20,9 @@ struct Room {
 };
 
 const Incident* incident_of(const Cause& cause, std::span<const Incident> incidents) {
-  const auto found = std::ranges::find_if(
-      incidents, [&](const Incident& each) { return each.cause.signature == cause.signature && each.step == cause.step; });
+  const auto found = std::ranges::find_if(incidents, [&](const Incident& each) {
+    return each.cause.signature == cause.signature && each.step == cause.step;
+  });
   return found == incidents.end() ? nullptr : &*found;
 }
 
@@ -32,7 +33,9 @@ View causes_view(const Build& build, const Builder& builder, std::span<const Inc
     if (const Incident* incident = incident_of(cause, incidents)) {
       const std::int64_t first = incident->first_build.value_or(build.number);
       view.set("incident", incident_view(*incident, builder))
-          .set("seen_since", first < build.number ? View{{"number", first}, {"url", build_url(build.builder, first)}} : View());
+          .set("seen_since", first < build.number
+                                 ? View{{"number", first}, {"url", build_url(build.builder, first)}}
+                                 : View());
     }
     return view;
   });
@@ -51,25 +54,30 @@ View tail_view(store::Store& store, const Build& build) {
 
 View steps_view(const Build& build) {
   const Duration whole = std::max(build.finished_at.value_or(now()) - build.started_at, Duration(1));
-  const auto percent = [&](Duration part) { return 100.0 * static_cast<double>(part.count()) / static_cast<double>(whole.count()); };
+  const auto percent = [&](Duration part) {
+    return 100.0 * static_cast<double>(part.count()) / static_cast<double>(whole.count());
+  };
   int position = 0;
   return View::list(build.steps, [&](const Step& step) {
     constexpr double kThinnest = 0.5;
     const double start = std::clamp(percent(step.started_at - build.started_at), 0.0, 100 - kThinnest);
-    const double width = std::clamp(percent(step.finished_at.value_or(now()) - step.started_at), kThinnest, 100 - start);
+    const double width =
+        std::clamp(percent(step.finished_at.value_or(now()) - step.started_at), kThinnest, 100 - start);
     std::vector<std::string> totals;
-    for (const auto& [code, count] : step.tests.totals) totals.push_back(fmt::format("{} {}", count, to_lower(code)));
+    for (const auto& [code, count] : step.tests.totals)
+      totals.push_back(fmt::format("{} {}", count, to_lower(code)));
     std::string details = join(totals, ", ");
-if (step.result != Result::Passed || !step.reason.starts_with("exit status")) {
-  details.insert(0, step.reason + (step.reason.empty() || details.empty() ? "" : " · "));
-}
-    return marked(mark_of(step.result), {{"name", step.name},
-                                         {"url", fmt::format("{}steps/{}#at", build_url(build.builder, build.number), ++position)},
-                                         {"ran", step.result != Result::Skipped},
-                                         {"details", details},
-                                         {"duration", duration_text(step.started_at, step.finished_at)},
-                                         {"x", fmt::format("{:.2f}%", start)},
-                                         {"width", fmt::format("{:.2f}%", width)}});
+    if (step.result != Result::Passed || !step.reason.starts_with("exit status")) {
+      details.insert(0, step.reason + (step.reason.empty() || details.empty() ? "" : " · "));
+    }
+    return marked(mark_of(step.result),
+                  {{"name", step.name},
+                   {"url", fmt::format("{}steps/{}#at", build_url(build.builder, build.number), ++position)},
+                   {"ran", step.result != Result::Skipped},
+                   {"details", details},
+                   {"duration", duration_text(step.started_at, step.finished_at)},
+                   {"x", fmt::format("{:.2f}%", start)},
+                   {"width", fmt::format("{:.2f}%", width)}});
   });
 }
 
@@ -81,19 +89,21 @@ View failed_tests_view(const Build& build, Room room) {
   return first_few(failed, room.rows, [&](const auto& entry) {
     const auto [step, test] = entry;
     const std::string find = escape_url(test->name.substr(0, 200));
-    return View{{"name", test->name},
-                {"code", test->code},
-                {"step", step->name},
-                {"url", test_url(build.builder, test->name)},
-                {"log_url", fmt::format("{}steps/{}?go=next&find={}#at", build_url(build.builder, build.number),
-                                        step - build.steps.data() + 1, find)}};
+    return View{
+        {"name", test->name},
+        {"code", test->code},
+        {"step", step->name},
+        {"url", test_url(build.builder, test->name)},
+        {"log_url", fmt::format("{}steps/{}?go=next&find={}#at", build_url(build.builder, build.number),
+                                step - build.steps.data() + 1, find)}};
   });
 }
 
 View slowest_edges_view(const Build& build) {
   constexpr std::size_t kMostEdges = 10;
   std::vector<SlowEdge> edges;
-  for (const Step& step : build.steps) edges.insert(edges.end(), step.slowest_edges.begin(), step.slowest_edges.end());
+  for (const Step& step : build.steps)
+    edges.insert(edges.end(), step.slowest_edges.begin(), step.slowest_edges.end());
   std::ranges::stable_sort(edges, std::greater(), &SlowEdge::duration);
   return first_few(edges, kMostEdges, [&](const SlowEdge& edge) {
     return View{{"output", edge.output},
@@ -102,9 +112,12 @@ View slowest_edges_view(const Build& build) {
   });
 }
 
-View commits_view(const Build& build, const Builder& builder, std::span<const Incident> incidents, Room room) {
+View commits_view(const Build& build, const Builder& builder, std::span<const Incident> incidents,
+                  Room room) {
   return first_few(build.commits | std::views::reverse, room.rows, [&](const Commit& commit) {
-    const auto blames = [&](const Incident& incident) { return incident.culprit && incident.culprit->sha == commit.sha; };
+    const auto blames = [&](const Incident& incident) {
+      return incident.culprit && incident.culprit->sha == commit.sha;
+    };
     View view = commit_view(commit, builder);
     view.set("is_culprit", std::ranges::any_of(incidents, blames));
     return view;
@@ -144,35 +157,38 @@ Response build(Call& call) {
     return each.fixed_build == build.number && each.verdict != Verdict::Flaky;
   });
 
-  View view{{"builder", build.builder},
-            {"builder_url", builder_url(build.builder)},
-            {"number", build.number},
-            {"url", build_url(build.builder, build.number)},
-            {"all", all},
-            {"sha", build.revision},
-            {"revision", revision_view(build.revision, builder)},
-            {"trigger", build.trigger},
-            {"old", build.trigger == kOldRevisionTrigger},
-            {"flaky", build.result == Result::Failed && build.flaky},
-            {"machine_fault", build.result == Result::Error},
-            {"started_html", time_html(build.started_at)},
-            {"duration", duration_text(build.started_at, build.finished_at)},
-            {"previous", neighbour_view(build, store::previous_build_number(store, build.builder, build.number))},
-            {"next", neighbour_view(build, store::next_build_number(store, build.builder, build.number))},
-            {"controls", is_controllable(call, build.builder)},
-            {"has_diffs", call.config.search.enabled && is_local(call.config, build.builder)},
-            {"progress", running ? progress_view(store, build) : View()},
-            {"causes", causes_view(build, builder, incidents, room)},
-            {"fixed", first_few(fixed, room.causes, [&](const Incident& each) { return incident_view(each, builder); })},
-            {"tail", tail_view(store, build)},
-            {"steps", steps_view(build)},
-            {"failed_tests", failed_tests_view(build, room)},
-            {"commits", commits_view(build, builder, incidents, room)},
-            {"slowest", slowest_edges_view(build)}};
+  View view{
+      {"builder", build.builder},
+      {"builder_url", builder_url(build.builder)},
+      {"number", build.number},
+      {"url", build_url(build.builder, build.number)},
+      {"all", all},
+      {"sha", build.revision},
+      {"revision", revision_view(build.revision, builder)},
+      {"trigger", build.trigger},
+      {"old", build.trigger == kOldRevisionTrigger},
+      {"flaky", build.result == Result::Failed && build.flaky},
+      {"machine_fault", build.result == Result::Error},
+      {"started_html", time_html(build.started_at)},
+      {"duration", duration_text(build.started_at, build.finished_at)},
+      {"previous", neighbour_view(build, store::previous_build_number(store, build.builder, build.number))},
+      {"next", neighbour_view(build, store::next_build_number(store, build.builder, build.number))},
+      {"controls", is_controllable(call, build.builder)},
+      {"has_diffs", call.config.search.enabled && is_local(call.config, build.builder)},
+      {"progress", running ? progress_view(store, build) : View()},
+      {"causes", causes_view(build, builder, incidents, room)},
+      {"fixed",
+       first_few(fixed, room.causes, [&](const Incident& each) { return incident_view(each, builder); })},
+      {"tail", tail_view(store, build)},
+      {"steps", steps_view(build)},
+      {"failed_tests", failed_tests_view(build, room)},
+      {"commits", commits_view(build, builder, incidents, room)},
+      {"slowest", slowest_edges_view(build)}};
   add_ports(view, build, builder, room);
   const Mark mark = mark_of(build);
-  const bool undecided = std::ranges::any_of(
-      incidents, [](const Incident& each) { return each.is_open() && each.verdict == Verdict::Investigating; });
+  const bool undecided = std::ranges::any_of(incidents, [](const Incident& each) {
+    return each.is_open() && each.verdict == Verdict::Investigating;
+  });
   return call.page({.template_name = "build",
                     .title = fmt::format("{} #{}: {}", build.builder, build.number, mark.label),
                     .section = "builders",

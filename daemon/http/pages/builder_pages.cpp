@@ -20,7 +20,9 @@ constexpr auto kFilters = std::to_array<Mark>({{"", "All results"},
                                                {"aborted", "Aborted"}});
 
 std::string overall_state(std::span<const Status> statuses) {
-  const auto in_state = [&](std::string_view state) { return std::ranges::count(statuses, state, &Status::state); };
+  const auto in_state = [&](std::string_view state) {
+    return std::ranges::count(statuses, state, &Status::state);
+  };
   const std::int64_t failing = in_state("failed");
   const std::int64_t passing = in_state("passed");
   if (failing == 1 || (statuses.size() == 1 && passing == 1)) {
@@ -44,16 +46,17 @@ store::BuildFilter read_filter(const Request& request) {
 
 View history_row(const store::BuildSummary& summary, const Builder& builder) {
   const Build& build = summary.build;
-  return marked(mark_of(build), {{"number", build.number},
-                                 {"url", build_url(build.builder, build.number)},
-                                 {"revision", revision_view(build.revision, builder)},
-                                 {"subject", truncate(summary.newest_commit.subject, 300)},
-                                 {"author", summary.newest_commit.author},
-                                 {"others", summary.commit_count > 1 ? View(summary.commit_count - 1) : View()},
-                                 {"trigger", build.trigger == "poll" ? "" : build.trigger},
-                                 {"headline", summary.headline},
-                                 {"started_html", time_html(build.started_at)},
-                                 {"duration", duration_text(build.started_at, build.finished_at)}});
+  return marked(mark_of(build),
+                {{"number", build.number},
+                 {"url", build_url(build.builder, build.number)},
+                 {"revision", revision_view(build.revision, builder)},
+                 {"subject", truncate(summary.newest_commit.subject, 300)},
+                 {"author", summary.newest_commit.author},
+                 {"others", summary.commit_count > 1 ? View(summary.commit_count - 1) : View()},
+                 {"trigger", build.trigger == "poll" ? "" : build.trigger},
+                 {"headline", summary.headline},
+                 {"started_html", time_html(build.started_at)},
+                 {"duration", duration_text(build.started_at, build.finished_at)}});
 }
 
 View history_view(Call& call, const Builder& builder, std::optional<std::int64_t> before) {
@@ -62,19 +65,22 @@ View history_view(Call& call, const Builder& builder, std::optional<std::int64_t
   const std::string result = to_lower(call.request.parameter("result"));
   const bool filtered = !result.empty() || !filter.author.empty();
   const std::string url =
-      builder_url(builder.name) + (filtered ? fmt::format("?result={}&author={}", result, escape_url(filter.author)) : "");
+      builder_url(builder.name) +
+      (filtered ? fmt::format("?result={}&author={}", result, escape_url(filter.author)) : "");
   const auto rows = store::filter_builds(call.store(), builder.name, filter, kRows + 1, before);
   const auto option = [&](Mark each) {
     return View{{"value", each.icon}, {"label", each.label}, {"selected", each.icon == result}};
   };
-  return {{"rows", first_few(rows, kRows, [&](const store::BuildSummary& row) { return history_row(row, builder); })},
+  return {{"rows",
+           first_few(rows, kRows, [&](const store::BuildSummary& row) { return history_row(row, builder); })},
           {"options", View::list(kFilters, option)},
           {"author_filter", filter.author},
           {"filtered", filtered},
           {"newest_url", before ? url + "#history" : ""},
-          {"older_url", std::ssize(rows) > kRows
-                            ? fmt::format("{}{}before={}#history", url, filtered ? '&' : '?', rows[kRows - 1].build.number)
-                            : ""}};
+          {"older_url",
+           std::ssize(rows) > kRows
+               ? fmt::format("{}{}before={}#history", url, filtered ? '&' : '?', rows[kRows - 1].build.number)
+               : ""}};
 }
 
 View request_view(const tw::Request& request) {
@@ -85,12 +91,14 @@ View request_view(const tw::Request& request) {
 
 Response front(Call& call) {
   std::vector<Status> statuses = read_statuses(call.store(), call.config);
-  std::ranges::stable_sort(statuses, std::greater(),
-                           [](const Status& each) { return std::pair(each.standing.is_red(), each.machine_fault); });
+  std::ranges::stable_sort(statuses, std::greater(), [](const Status& each) {
+    return std::pair(each.standing.is_red(), each.machine_fault);
+  });
   const std::string title = overall_state(statuses);
-  const View view{{"title", title},
-{"alert_problems", first_few(store::delivery_problems(call.store()), 5, delivery_view)},
-                  {"builders", View::list(statuses, [&](const Status& each) { return status_view(call, each); })}};
+  const View view{
+      {"title", title},
+      {"alert_problems", first_few(store::delivery_problems(call.store()), 5, delivery_view)},
+      {"builders", View::list(statuses, [&](const Status& each) { return status_view(call, each); })}};
   return call.page({.template_name = "front", .title = title, .section = "builders", .live = true}, view);
 }
 
@@ -103,7 +111,8 @@ Response builder(Call& call) {
   view.set("controls", is_controllable(call, name))
       .set("busy", status.activity == Activity::Building || status.activity == Activity::Investigating)
       .set("requests", View::list(store::list_requests(call.store(), name), request_view))
-      .set("trends", trends_view(call.store(), store::recent_builds(call.store(), name, kTrendBuilds, before)))
+      .set("trends",
+           trends_view(call.store(), store::recent_builds(call.store(), name, kTrendBuilds, before)))
       .set("history", history_view(call, status.builder, before));
   return call.page({.template_name = "builder", .title = name, .section = "builders", .live = !before}, view);
 }

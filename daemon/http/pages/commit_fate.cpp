@@ -37,7 +37,8 @@ CommitFate find_fate(store::Store& store, const Status& status, const std::strin
   const std::string& builder = status.builder.name;
   const std::optional<Build> listing = store::build_listing(store, builder, sha);
   if (listing && listing->result == Result::Running) return {Kind::Building, listing};
-  std::optional<Build> decided = listing ? store::first_decided_build(store, builder, listing->number) : std::nullopt;
+  std::optional<Build> decided =
+      listing ? store::first_decided_build(store, builder, listing->number) : std::nullopt;
   if (!decided) {
     if (std::ranges::count(status.builder.waiting, sha, &Commit::sha) > 0) return {Kind::Waiting};
     return {listing ? Kind::Undecided : Kind::Unseen, listing};

@@ -49,7 +49,8 @@ std::vector<Commit> waiting_commits(const Status& status, Wanted wanted) {
   return commits;
 }
 
-std::vector<Commit> find_by_hash(store::Store& store, std::span<const Status> statuses, const std::string& text) {
+std::vector<Commit> find_by_hash(store::Store& store, std::span<const Status> statuses,
+                                 const std::string& text) {
   constexpr std::int64_t kMostMatches = 20;
   const std::string prefix = to_lower(text);
   if (!is_hash(prefix)) return {};
@@ -61,14 +62,16 @@ std::vector<Commit> find_by_hash(store::Store& store, std::span<const Status> st
   return merger.newest(kMostMatches);
 }
 
-std::vector<Commit> find_by_author(store::Store& store, std::span<const Status> statuses, const std::string& text,
-                                   std::int64_t limit) {
+std::vector<Commit> find_by_author(store::Store& store, std::span<const Status> statuses,
+                                   const std::string& text, std::int64_t limit) {
   CommitMerger merger;
   for (const Status& status : statuses) {
-    merger.add(waiting_commits(
-        status, [&](const Commit& commit) { return contains(to_lower(commit.author + '\n' + commit.email), to_lower(text)); }));
+    merger.add(waiting_commits(status, [&](const Commit& commit) {
+      return contains(to_lower(commit.author + '\n' + commit.email), to_lower(text));
+    }));
   }
-  for (const store::Author& author : store::authors_matching(store, text)) merger.add(store::commits_by(store, author, limit));
+  for (const store::Author& author : store::authors_matching(store, text))
+    merger.add(store::commits_by(store, author, limit));
   return merger.newest(limit);
 }
 
@@ -86,8 +89,8 @@ View cell_view(const CommitFate& fate) {
 }
 
 // Commits down and builders across. `commits` has one more than `limit` when there are more.
-View grid_view(Call& call, std::span<const Status> statuses, const std::vector<Commit>& commits, std::int64_t limit,
-               const std::string& url) {
+View grid_view(Call& call, std::span<const Status> statuses, const std::vector<Commit>& commits,
+               std::int64_t limit, const std::string& url) {
   const auto row_view = [&](const Commit& commit) {
     const Builder* seen_by = &statuses.front().builder;
     View cells = View::list(statuses, [&](const Status& status) {
@@ -114,7 +117,8 @@ bool is_cleared(store::Store& store, const CommitFate& fate, const std::string& 
   const std::int64_t arrival = store::build_listing(store, build.builder, sha)->number;
   std::vector<Incident> incidents = store::incidents_of_build(store, build.builder, build.number);
   std::erase_if(incidents, [&](const Incident& each) {
-    return each.verdict == Verdict::Flaky || each.verdict == Verdict::Machine || each.fixed_build == build.number;
+    return each.verdict == Verdict::Flaky || each.verdict == Verdict::Machine ||
+           each.fixed_build == build.number;
   });
   return !incidents.empty() && std::ranges::all_of(incidents, [&](const Incident& each) {
     return each.culprit || each.first_build < arrival;
@@ -127,27 +131,33 @@ View fate_view(store::Store& store, const Builder& builder, const CommitFate& fa
     return build ? View{{"number", build->number}, {"url", build_url(builder.name, build->number)}} : View();
   };
   const bool went_red = red && !fate.build->is_green();
-  return marked(fate.mark(),
-                {{"name", builder.name},
-                 {"builder_url", builder_url(builder.name)},
-                 {"build", link(fate.build)},
-                 {"cleared", fate.kind == Kind::Failed && is_cleared(store, fate, sha)},
-                 {"green_again", went_red ? link(store::first_green_build(store, builder.name, fate.build->number)) : View()},
-                 {"incident", fate.incident ? incident_view(*store::find_incident(store, *fate.incident), builder) : View()}});
+  return marked(
+      fate.mark(),
+      {{"name", builder.name},
+       {"builder_url", builder_url(builder.name)},
+       {"build", link(fate.build)},
+       {"cleared", fate.kind == Kind::Failed && is_cleared(store, fate, sha)},
+       {"green_again",
+        went_red ? link(store::first_green_build(store, builder.name, fate.build->number)) : View()},
+       {"incident",
+        fate.incident ? incident_view(*store::find_incident(store, *fate.incident), builder) : View()}});
 }
 
 Mark overall_mark(const std::set<Kind>& kinds) {
   if (kinds.contains(Kind::Culprit)) return {"failed", "This commit broke a build"};
   if (kinds.contains(Kind::Suspect)) return {"failed", "This commit is a suspect"};
-  if (kinds.contains(Kind::Failed)) return {"unknown", "A build with this commit failed; the commit is not blamed"};
+  if (kinds.contains(Kind::Failed))
+    return {"unknown", "A build with this commit failed; the commit is not blamed"};
   if (kinds == std::set{Kind::Passed}) return {"passed", "This commit passed"};
   return {"waiting", kinds.contains(Kind::Passed) ? "This commit has passed so far" : "No result yet"};
 }
 
 Commit named_commit(Call& call, std::span<const Status> statuses) {
   std::vector<Commit> found = find_by_hash(call.store(), statuses, call.part("sha"));
-  if (found.size() > 1) throw Refusal(404, "several commits start with " + call.part("sha"), "give more of the hash");
-  if (found.empty()) throw Refusal(404, fmt::format("no build lists the commit {}", truncate(call.part("sha"), 80)));
+  if (found.size() > 1)
+    throw Refusal(404, "several commits start with " + call.part("sha"), "give more of the hash");
+  if (found.empty())
+    throw Refusal(404, fmt::format("no build lists the commit {}", truncate(call.part("sha"), 80)));
   return std::move(found.front());
 }
 
@@ -173,11 +183,13 @@ Response console(Call& call) {
   CommitMerger merger;
   for (const Status& status : statuses) {
     std::vector<Commit> commits = waiting_commits(status, [](const Commit&) { return true; });
-    std::ranges::move(store::recent_commits(call.store(), status.builder.name, limit + 1), std::back_inserter(commits));
+    std::ranges::move(store::recent_commits(call.store(), status.builder.name, limit + 1),
+                      std::back_inserter(commits));
     merger.add(commits);
   }
-  return call.page({.template_name = "console", .title = "Console", .section = "console", .live = limit <= kUsualRows},
-                   grid_view(call, statuses, merger.newest(limit + 1), limit, "/console?"));
+  return call.page(
+      {.template_name = "console", .title = "Console", .section = "console", .live = limit <= kUsualRows},
+      grid_view(call, statuses, merger.newest(limit + 1), limit, "/console?"));
 }
 
 Response commits(Call& call) {
@@ -222,15 +234,19 @@ Response commit_diff(Call& call) {
   constexpr std::size_t kMostFiles = 100;
   std::size_t room = 8'000'000;  // For the files to compare.
   const Commit commit = named_commit(call, read_statuses(call.store(), call.config));
-  if (!call.config.search.enabled) throw Refusal(404, "this server shows no source, since search.enabled is off");
+  if (!call.config.search.enabled)
+    throw Refusal(404, "this server shows no source, since search.enabled is off");
   if (!std::filesystem::exists(call.config.clone_dir())) throw Refusal(404, "this server has no clone");
   const git::Repository clone(call.config.clone_dir(), git::Repository::Search::OnlyHere);
   const std::optional<std::string> sha = clone.resolve(commit.sha);
   if (!sha) throw Refusal(404, "this server's clone doesn't have the commit");
   View view = commit_view(commit, {.commit_url = call.config.source.commit_url});
-  view.set("files", first_few(clone.changes_in(clone.commit(*sha)), kMostFiles,
-                              [&](const git::Change& change) { return file_diff_view(clone, change, room); }));
-  return call.page({.template_name = "commit_diff", .title = short_sha(commit.sha) + ": diff", .section = "console"}, view);
+  view.set("files",
+           first_few(clone.changes_in(clone.commit(*sha)), kMostFiles,
+                     [&](const git::Change& change) { return file_diff_view(clone, change, room); }));
+  return call.page(
+      {.template_name = "commit_diff", .title = short_sha(commit.sha) + ": diff", .section = "console"},
+      view);
 }
 
 }  // namespace tw::http::pages

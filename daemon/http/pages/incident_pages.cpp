@@ -30,15 +30,17 @@ View probes_view(const Incident& incident, const Builder& builder, const std::ve
     ++position;
     const auto failed = std::ranges::find(probe.steps, Result::Failed, &Step::result);
     const auto step = std::min(failed - probe.steps.begin() + 1, std::ssize(probe.steps));
-    return marked(probe_mark(probe.outcome),
-                  {{"position", position},
-                   {"revision", revision_view(probe.revision, builder)},
-                   {"is_culprit", incident.culprit && incident.culprit->sha == probe.revision},
-                   {"is_last_good", probe.revision == incident.last_good},
-                   {"purpose", name_of(probe.purpose)},
-                   {"detail", probe.detail},
-                   {"duration", duration_text(probe.started_at, probe.finished_at)},
-                   {"log_url", step > 0 ? fmt::format("/incidents/{}/probes/{}/steps/{}#at", incident.id, position, step) : ""}});
+    return marked(
+        probe_mark(probe.outcome),
+        {{"position", position},
+         {"revision", revision_view(probe.revision, builder)},
+         {"is_culprit", incident.culprit && incident.culprit->sha == probe.revision},
+         {"is_last_good", probe.revision == incident.last_good},
+         {"purpose", name_of(probe.purpose)},
+         {"detail", probe.detail},
+         {"duration", duration_text(probe.started_at, probe.finished_at)},
+         {"log_url",
+          step > 0 ? fmt::format("/incidents/{}/probes/{}/steps/{}#at", incident.id, position, step) : ""}});
   });
 }
 
@@ -50,7 +52,8 @@ Response incidents(Call& call) {
   std::map<std::string, Builder> builders;
   std::vector<Incident> open;
   for (Builder& builder : store::list_builders(call.store())) {
-    if (!before) std::ranges::move(store::open_incidents(call.store(), builder.name), std::back_inserter(open));
+    if (!before)
+      std::ranges::move(store::open_incidents(call.store(), builder.name), std::back_inserter(open));
     builders[builder.name] = builder;
   }
   std::vector<Incident> closed = store::list_incidents(call.store(), kRows, before);
@@ -67,7 +70,8 @@ Response incidents(Call& call) {
                   {"closed_ones", first_few(closed, kRows, row_view)},
                   {"paged", before.has_value()},
                   {"older_url", older_url}};
-  return call.page({.template_name = "incidents", .title = "Incidents", .section = "incidents", .live = !before}, view);
+  return call.page(
+      {.template_name = "incidents", .title = "Incidents", .section = "incidents", .live = !before}, view);
 }
 
 Response incident(Call& call) {
@@ -98,7 +102,8 @@ Response incident(Call& call) {
       .set("controls", is_controllable(call, builder.name))
       .set("suspects", first_few(incident.suspects, kMostRows, suspect_view))
       .set("probes", probes_view(incident, builder, store::list_probes(call.store(), incident.id)))
-      .set("alerts", first_few(store::deliveries_of_incident(call.store(), incident.id), kMostRows, delivery_view));
+      .set("alerts",
+           first_few(store::deliveries_of_incident(call.store(), incident.id), kMostRows, delivery_view));
   return call.page({.template_name = "incident",
                     .title = fmt::format("Incident {}", incident.id),
                     .section = "incidents",

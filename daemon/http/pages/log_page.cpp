@@ -42,8 +42,10 @@ Place choose_place(Call& call, const Step& step, std::span<const Cause> causes) 
     return {.window = window(offset, kLinesAbove), .focus = offset};
   };
   if (const auto from = request.number("from")) return {window(*from, 0)};
-  if (const auto until = request.number("until")) return {.window = window(*until, kWindowLines), .at_end = true};
-  if (const auto line = request.number("line", 1)) return focus_on(store::offset_of_line(call.store(), step.id, *line));
+  if (const auto until = request.number("until"))
+    return {.window = window(*until, kWindowLines), .at_end = true};
+  if (const auto line = request.number("line", 1))
+    return focus_on(store::offset_of_line(call.store(), step.id, *line));
   if (const auto offset = request.number("offset")) return focus_on(*offset);
   if (!request.parameters.contains("end")) {
     if (!causes.empty()) return focus_on(causes.front().log_offset);
@@ -64,7 +66,8 @@ LogSearch read_search(const Request& request) {
 std::int64_t resume_offset(const LogWindow& window, const Step& step) {
   constexpr std::size_t kLongestToReread = 20'000;
   const std::size_t unfinished = window.bytes.size() - (window.bytes.rfind('\n') + 1);
-  const bool reread = step.result == Result::Running && window.end() == step.log_size && unfinished < kLongestToReread;
+  const bool reread =
+      step.result == Result::Running && window.end() == step.log_size && unfinished < kLongestToReread;
   return window.end() - static_cast<std::int64_t>(reread ? unfinished : 0);
 }
 
@@ -90,10 +93,12 @@ Response show(Call& call, Owner owner) {
 
   std::string notice;
   std::optional<LogSpan> searched_to;
-  if (const LogSearch search = read_search(call.request); call.request.parameters.contains("go") && search.text != "") {
+  if (const LogSearch search = read_search(call.request);
+      call.request.parameters.contains("go") && search.text != "") {
     const LogFinding finding = find_in_log(call.store(), step, search);
     if (finding.outcome == LogFinding::Outcome::Found) {
-      return redirect(fmt::format("{}?offset={}{}#at", url, finding.offset, find.empty() ? "" : "&find=" + escape_url(find)));
+      return redirect(fmt::format("{}?offset={}{}#at", url, finding.offset,
+                                  find.empty() ? "" : "&find=" + escape_url(find)));
     }
     notice = search.text ? "This log doesn't contain that." : "No line of this log looks like an error.";
     if (finding.outcome == LogFinding::Outcome::OutOfTime) {
@@ -119,7 +124,7 @@ Response show(Call& call, Owner owner) {
             {"duration", duration_text(step.started_at, step.finished_at)},
             {"size", format_size(step.log_size)},
             {"steps", steps_view(owner, step)},
-{"next_step", &step == &owner.steps.back() ? View() : step_view(owner, (&step)[1])},
+            {"next_step", &step == &owner.steps.back() ? View() : step_view(owner, (&step)[1])},
             {"causes", first_few(owner.causes, kMostCauses, cause_link)},
             {"find", find},
             {"find_query", find.empty() ? "" : "&find=" + escape_url(find)},
@@ -160,11 +165,12 @@ Response build_step(Call& call) {
 Response probe_step(Call& call) {
   Probe probe = find_probe(call);
   const std::string url = fmt::format("/incidents/{}", probe.incident_id);
-  return show(call, {.name = fmt::format("Incident {}, probe {}", probe.incident_id, call.number_part("probe")),
-                     .url = url,
-                     .logs_url = fmt::format("{}/probes/{}/", url, call.number_part("probe")),
-                     .steps = std::move(probe.steps),
-                     .running = probe.outcome == ProbeOutcome::Running});
+  return show(call,
+              {.name = fmt::format("Incident {}, probe {}", probe.incident_id, call.number_part("probe")),
+               .url = url,
+               .logs_url = fmt::format("{}/probes/{}/", url, call.number_part("probe")),
+               .steps = std::move(probe.steps),
+               .running = probe.outcome == ProbeOutcome::Running});
 }
 
 // With no name, the first step that didn't pass, or else the last.
@@ -177,7 +183,8 @@ Response step_by_name(Call& call) {
   if (step == build.steps.end() && name.empty() && !build.steps.empty()) --step;
   if (step == build.steps.end()) throw Refusal(404, "this build has no such step");
   const std::optional<std::int64_t> offset = call.request.number("offset");
-  return redirect(fmt::format("{}steps/{}{}#at", build_url(build.builder, build.number), step - build.steps.begin() + 1,
+  return redirect(fmt::format("{}steps/{}{}#at", build_url(build.builder, build.number),
+                              step - build.steps.begin() + 1,
                               offset ? fmt::format("?offset={}", *offset) : ""));
 }
 

@@ -56,7 +56,8 @@ std::string time_html(const std::optional<Time>& time) {
 std::string ago_html(const std::optional<Time>& time) {
   if (!time || *time == Time()) return "";
   const std::string iso = format_time(*time);
-  return fmt::format(R"(<time datetime="{}" title="{}">{} ago</time>)", iso, utc_text(iso), rough_duration(now() - *time));
+  return fmt::format(R"(<time datetime="{}" title="{}">{} ago</time>)", iso, utc_text(iso),
+                     rough_duration(now() - *time));
 }
 
 std::string duration_text(Time started_at, const std::optional<Time>& finished_at) {
@@ -111,10 +112,13 @@ View strip_view(std::span<const Build> builds) {
 
 View cause_view(const Cause& cause, const std::string& builder, std::optional<std::int64_t> build_number) {
   constexpr std::size_t kMostTests = 8;
-  const auto test_view = [&](const std::string& name) { return View{{"name", name}, {"url", test_url(builder, name)}}; };
-  const std::string reach = !cause.tests.empty() ? count_of(std::max<std::size_t>(cause.count, cause.tests.size()), "test")
-                            : cause.count > 1    ? count_of(cause.count, "time")
-                                                 : "";
+  const auto test_view = [&](const std::string& name) {
+    return View{{"name", name}, {"url", test_url(builder, name)}};
+  };
+  const std::string reach = !cause.tests.empty()
+                                ? count_of(std::max<std::size_t>(cause.count, cause.tests.size()), "test")
+                            : cause.count > 1 ? count_of(cause.count, "time")
+                                              : "";
   return {{"kind", name_of(cause.kind)},
           {"headline", cause.headline},
           {"excerpt_html", cause.excerpt == cause.headline ? "" : html_text(cause.excerpt)},
@@ -124,7 +128,8 @@ View cause_view(const Cause& cause, const std::string& builder, std::optional<st
           {"tests", cause.tests.size() > kMostTests ? View() : View::list(cause.tests, test_view)},
           {"likely_reason", cause.likely_reason},
           {"reproduce", cause.reproduce},
-          {"log_url", build_number && cause.step ? log_url(builder, *build_number, *cause.step, cause.log_offset) : ""}};
+          {"log_url",
+           build_number && cause.step ? log_url(builder, *build_number, *cause.step, cause.log_offset) : ""}};
 }
 
 View incident_view(const Incident& incident, const Builder& builder) {
@@ -144,7 +149,8 @@ View incident_view(const Incident& incident, const Builder& builder) {
                  {"suspected", suspected ? count_of(incident.suspects.size(), "suspect") : ""},
                  {"acknowledged", incident.acknowledged},
                  {"muted", incident.muted},
-                 {"log_url", build ? log_url(incident.builder, *build, incident.step, incident.cause.log_offset) : ""}});
+                 {"log_url",
+                  build ? log_url(incident.builder, *build, incident.step, incident.cause.log_offset) : ""}});
 }
 
 // Anybody can read the page, so it names no recipient.
@@ -154,11 +160,12 @@ View delivery_view(const store::Delivery& delivery) {
                                 : delivery.state == Waiting ? "waiting"
                                 : delivery.state == Refused ? "error"
                                                             : "skipped";
-  return marked({icon, name_of(delivery.state)}, {{"subject", delivery.subject},
-                                                  {"channel", delivery.channel},
-                                                  {"role", name_of(delivery.role)},
-                                                  {"detail", delivery.detail},
-                                                  {"at_html", time_html(delivery.finished_at.value_or(delivery.created_at))}});
+  return marked({icon, name_of(delivery.state)},
+                {{"subject", delivery.subject},
+                 {"channel", delivery.channel},
+                 {"role", name_of(delivery.role)},
+                 {"detail", delivery.detail},
+                 {"at_html", time_html(delivery.finished_at.value_or(delivery.created_at))}});
 }
 
 std::string diff_html(std::string_view diff) {

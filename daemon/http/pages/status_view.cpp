@@ -32,11 +32,15 @@ View progress_view(store::Store& store, const Build& build) {
   view.set("elapsed", rough_duration(now() - build.started_at));
   if (build.steps.empty()) return view;
   const Step& step = build.steps.back();
-  const std::optional<Duration> left = time_left(
-      step, now(), store::step_runs(store, build.builder, build.number - kBuildsToLearnFrom, build.number - 1));
+  const std::optional<Duration> left =
+      time_left(step, now(),
+                store::step_runs(store, build.builder, build.number - kBuildsToLearnFrom, build.number - 1));
   view.set("step", step.name)
-      .set("step_url", fmt::format("{}steps/{}#at", build_url(build.builder, build.number), build.steps.size()))
-      .set("edges", step.progress.total > 0 ? View{{"done", step.progress.done}, {"total", step.progress.total}} : View())
+      .set("step_url",
+           fmt::format("{}steps/{}#at", build_url(build.builder, build.number), build.steps.size()))
+      .set("edges", step.progress.total > 0
+                        ? View{{"done", step.progress.done}, {"total", step.progress.total}}
+                        : View())
       .set("left", left ? rough_duration(*left) : "");
   return view;
 }
@@ -55,14 +59,16 @@ View status_view(Call& call, const Status& status) {
       {"note", activity_note(status)},
       {"paused", builder.paused},
       {"machine_fault", status.machine_fault},
-      {"since", since ? View{{"number", since->number},
-                             {"url", build_url(builder.name, since->number)},
-                             {"duration", rough_duration(now() - since->finished_at.value_or(since->started_at))}}
-                      : View()},
+      {"since",
+       since ? View{{"number", since->number},
+                    {"url", build_url(builder.name, since->number)},
+                    {"duration", rough_duration(now() - since->finished_at.value_or(since->started_at))}}
+             : View()},
       {"last_good", good ? revision_view(good->revision, builder) : View()},
       {"polled_html", ago_html(builder.polled_at)},
       {"progress", status.activity == Activity::Building
-                       ? progress_view(call.store(), *store::find_build(call.store(), builder.name, status.last_build->number))
+                       ? progress_view(call.store(), *store::find_build(call.store(), builder.name,
+                                                                        status.last_build->number))
                        : View()},
       {"incidents", first_few(status.open_incidents, kMostIncidents,
                               [&](const Incident& incident) { return incident_view(incident, builder); })},
@@ -74,8 +80,10 @@ View status_view(Call& call, const Status& status) {
   // With investigations off, or for an imported build, no incident tells why it is red.
   if (status.standing.is_red() && status.open_incidents.empty()) {
     const std::int64_t number = status.standing.last_red->number;
-    const std::string headline = store::filter_builds(call.store(), builder.name, {}, 1, number + 1).front().headline;
-    if (!headline.empty()) view.set("failure", {{"headline", headline}, {"url", build_url(builder.name, number)}});
+    const std::string headline =
+        store::filter_builds(call.store(), builder.name, {}, 1, number + 1).front().headline;
+    if (!headline.empty())
+      view.set("failure", {{"headline", headline}, {"url", build_url(builder.name, number)}});
   }
   return marked(state_mark(status), std::move(view));
 }

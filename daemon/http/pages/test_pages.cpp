@@ -28,15 +28,18 @@ View test_view(const BuilderTest& test) {
 }
 
 // A test that isn't among the failures of a suite that ran to its end has passed, or wasn't in it.
-View runs_view(store::Store& store, const std::string& builder, std::span<const store::TestFailure> failures) {
+View runs_view(store::Store& store, const std::string& builder,
+               std::span<const store::TestFailure> failures) {
   constexpr std::int64_t kStripLength = 90;
   const std::vector<Build> builds = store::recent_builds(store, builder, kStripLength);
   if (failures.empty()) return {};
   std::map<std::int64_t, Mark> marks;
-  for (const store::StepRun& run : store::step_runs(store, builder, builds.back().number, builds.front().number)) {
+  for (const store::StepRun& run :
+       store::step_runs(store, builder, builds.back().number, builds.front().number)) {
     if (run.name != failures.front().step) continue;
     if (run.result == Result::Passed) marks[run.build_number] = mark_of(run.result);
-    if (run.result == Result::Failed) marks[run.build_number] = {"unknown", "Its suite failed, but not on this test"};
+    if (run.result == Result::Failed)
+      marks[run.build_number] = {"unknown", "Its suite failed, but not on this test"};
   }
   for (const store::TestFailure& failure : failures) {
     marks[failure.build.number] = failure.build.flaky ? mark_of(failure.build) : mark_of(Result::Failed);
@@ -64,13 +67,16 @@ Response tests(Call& call) {
         names.insert(incident.cause.tests.begin(), incident.cause.tests.end());
       }
     } else {
-      std::ranges::move(store::failed_tests_matching(call.store(), builder.name, text, kRows + 1), std::inserter(names, names.end()));
+      std::ranges::move(store::failed_tests_matching(call.store(), builder.name, text, kRows + 1),
+                        std::inserter(names, names.end()));
     }
     for (const std::string& name : names) listed.push_back({builder.name, {.name = name}});
   }
-  std::ranges::stable_sort(flaky, std::greater(),
-                           [](const BuilderTest& test) { return std::pair(test.record.quarantined, test.record.flakes); });
-  const auto quarantined = std::ranges::count_if(flaky, [](const BuilderTest& test) { return test.record.quarantined; });
+  std::ranges::stable_sort(flaky, std::greater(), [](const BuilderTest& test) {
+    return std::pair(test.record.quarantined, test.record.flakes);
+  });
+  const auto quarantined =
+      std::ranges::count_if(flaky, [](const BuilderTest& test) { return test.record.quarantined; });
   const View view{{"query", text},
                   {"listed", first_few(listed, kRows, test_view)},
                   {"flaky", first_few(flaky, quarantined + kRows, test_view)}};

@@ -44,7 +44,8 @@ std::vector<std::vector<StepRun>> group_by_step(std::span<const StepRun> runs) {
 }
 
 // One bar for each run, at its build's place. One that didn't pass has a tick above it besides its colour.
-View chart_view(std::string_view name, std::span<const StepRun> runs, std::int64_t last_number, std::int64_t width) {
+View chart_view(std::string_view name, std::span<const StepRun> runs, std::int64_t last_number,
+                std::int64_t width) {
   const Duration longest = std::ranges::max(runs, {}, &StepRun::duration).duration;
   std::string bars;
   for (const StepRun& run : runs) {
@@ -92,7 +93,8 @@ View trends_view(store::Store& store, std::span<const Build> builds) {
   std::int64_t decided = 0;
   for (const Build& build : builds | std::views::reverse) {
     if (!build.finished_at) continue;
-    totals.push_back({build.number, "", build.result, std::max(*build.finished_at - build.started_at, Duration())});
+    totals.push_back(
+        {build.number, "", build.result, std::max(*build.finished_at - build.started_at, Duration())});
     if (build.trigger == kOldRevisionTrigger) continue;
     green += build.is_green() ? 1 : 0;
     decided += build.is_green() || build.result == Result::Failed ? 1 : 0;
@@ -103,8 +105,11 @@ View trends_view(store::Store& store, std::span<const Build> builds) {
   const std::int64_t first = totals.front().build_number;
   const std::int64_t last = totals.back().build_number;
   const std::int64_t width = std::max(last - first + 1, kLeastWidth);
-  const std::vector<std::vector<StepRun>> steps = group_by_step(store::step_runs(store, builder, first, last));
-  const auto step_chart = [&](const std::vector<StepRun>& runs) { return chart_view(runs.front().name, runs, last, width); };
+  const std::vector<std::vector<StepRun>> steps =
+      group_by_step(store::step_runs(store, builder, first, last));
+  const auto step_chart = [&](const std::vector<StepRun>& runs) {
+    return chart_view(runs.front().name, runs, last, width);
+  };
   const auto commits = static_cast<double>(store::count_commits(store, builder, first, last));
   return {{"first", first},
           {"last", last},
