@@ -33,7 +33,7 @@ def toml_of(services):
 
 def validate(schema, value):
     schemas = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").glob("*.schema.json")}
-    resolver = jsonschema.RefResolver(schema.partition("#")[0], {}, store=schemas)
+    resolver = jsonschema.RefResolver("", {}, store=schemas)
     jsonschema.Draft202012Validator({"$ref": schema}, resolver=resolver).validate(value)
 
 
