@@ -26,6 +26,7 @@ trunkwatch_layer(hub ROW 4)
 trunkwatch_layer(importer ROW 4 USES PkgConfig::re2)
 trunkwatch_layer(notify ROW 4 USES PkgConfig::re2)
 trunkwatch_layer(pipeline ROW 4 USES PkgConfig::re2)
+trunkwatch_layer(upkeep ROW 4)
 
 trunkwatch_layer(service ROW 5 USES Boost::headers)
 trunkwatch_layer(setup ROW 5 USES PkgConfig::re2)

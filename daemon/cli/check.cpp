@@ -16,10 +16,15 @@ class CheckCommand : public Command {
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
     arguments.flag("--send", send_, "Send a test message on every alert channel");
+    arguments.flag("--config-only", config_only_, "Only read the configuration and its secrets");
     arguments.footer("Exits with 1 when it finds a fault, and with 2 when the configuration can't be read.");
   }
 
   int run() override {
+    if (config_only_) {
+      std::cout << printable("ok    configuration: " + config_.load(config::Secrets::Load).file.string()) << '\n';
+      return kSuccess;
+    }
     os::ignore_broken_pipes();
     std::size_t faults = 0;
     setup::check_up(config_.load(config::Secrets::Load), send_, [&](const setup::Check& check) {
@@ -37,6 +42,7 @@ class CheckCommand : public Command {
  private:
   ConfigOption config_;
   bool send_ = false;
+  bool config_only_ = false;
 };
 
 const Registration<CheckCommand> registration("check",

@@ -5,6 +5,7 @@
 #include "cli/build_option.h"
 #include "cli/config_option.h"
 #include "store/logs.h"
+#include "store/retention.h"
 
 namespace tw::cli {
 namespace {
@@ -34,6 +35,9 @@ class LogCommand : public Command {
     store::Store store(config.database_file());
     const Build build = build_.find(store, config);
     const std::vector<Step> steps = step_.empty() ? build.steps : std::vector{bare_step(build, step_)};
+    if (!step_.empty() && store::log_removed_at(store, steps.front().id)) {
+      throw InputError("that step's output has been removed, as [upkeep] asks", "`trunkwatch show` has its digest");
+    }
     std::int64_t offset = 0;
     for (std::string piece; std::cout && !(piece = store::read_log(store, steps, offset)).empty();
          offset += std::ssize(piece)) {

@@ -14,18 +14,17 @@ class RunCommand : public Command {
     arguments.flag("--once", once_,
                    "One poll, at most one build with its investigation, and the alerts that are due");
     arguments.footer(
-        "It runs until SIGTERM or SIGINT. With --once it serves no pages, and exits with 0 when the build "
-        "has\n"
-        "passed or nothing is new, 1 when it has failed, and 3 on a fault of the machine.");
+        "It runs until SIGTERM or SIGINT; SIGHUP reloads the configuration.\n"
+        "With --once it serves no pages, and exits with 0 when the build has passed or nothing is new,\n"
+        "1 when it has failed, and 3 on a fault of the machine.");
   }
 
   int run() override {
-    const config::Config config = config_.load(config::Secrets::Load);
-    config.require_source();
     if (!once_) {
-      service::run_daemon(config);
+      service::run_daemon([this] { return load(); });
       return kSuccess;
     }
+    const config::Config config = load();
     const service::OnceOutcome outcome = service::run_once(config);
     if (!outcome.build) {
       if (!outcome.machine_fault) std::cout << "Nothing to build.\n";
@@ -38,6 +37,12 @@ class RunCommand : public Command {
   }
 
  private:
+  config::Config load() const {
+    config::Config config = config_.load(config::Secrets::Load);
+    config.require_source();
+    return config;
+  }
+
   ConfigOption config_;
   bool once_ = false;
 };

@@ -1,6 +1,5 @@
 #include "cli/config_option.h"
-#include "http/server.h"
-#include "os/stop_signals.h"
+#include "service/daemon.h"
 
 namespace tw::cli {
 namespace {
@@ -10,13 +9,12 @@ class ServeCommand : public Command {
   void declare(Arguments& arguments) override {
     config_.declare(arguments);
     arguments.footer(
-        "It listens on web.listen, until SIGTERM or SIGINT. `run` serves the same pages itself.");
+        "It listens on web.listen, until SIGTERM or SIGINT; SIGHUP reloads the configuration.\n"
+"`run` serves the same pages itself.");
   }
 
   int run() override {
-    os::hold_stop_signals();
-    const http::Server server(config_.load(config::Secrets::Load));
-    os::wait_for_stop_signal();
+    service::run_server([this] { return config_.load(config::Secrets::Load); });
     return kSuccess;
   }
 

@@ -128,7 +128,15 @@ void Clone::check_out(const std::string& sha) const {
 
 void Clone::tidy() const {
   const git::Client patient(config_.clone_dir(), {.timeout = config_.source.timeout, .stop = stop_});
-  patient.run({"-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"});
+  const auto run = [&](std::initializer_list<std::string> command) {
+    // Loose, the ports that nothing refers to any more would make it due every time.
+    std::vector<std::string> arguments{"-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "-c", "gc.cruftPacks=true"};
+    arguments.insert(arguments.end(), command);
+    patient.run(arguments);
+  };
+  run({"gc", "--auto", "--quiet"});
+  if (!config_.source.submodules || !fs::exists(config_.clone_dir() / ".gitmodules")) return;
+  run({"submodule", "--quiet", "foreach", "--recursive", "git gc --auto --quiet"});
 }
 
 bool Clone::discard_if_damaged(std::string_view fault) const {

@@ -1,10 +1,10 @@
 #include "service/daemon.h"
 
+#include <csignal>
 #include <future>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "http/server.h"
 #include "notify/courier.h"
 #include "os/system.h"
 #include "pipeline/poller.h"
@@ -13,6 +13,7 @@
 #include "service/watchdog.h"
 #include "service/worker.h"
 #include "store/events.h"
+#include "upkeep/retention.h"
 
 namespace tw::service {
 namespace {
@@ -23,31 +24,49 @@ using pipeline::Site;
 constexpr int kPollFailuresToAlert = 3;
 constexpr std::chrono::minutes kLongestBackOff(10);
 constexpr std::chrono::seconds kLoopPatience(10);
+constexpr Duration kEchoWait(50);
 
 class Daemon {
  public:
-  explicit Daemon(const config::Config& config)
-      : config_(config),
-        watchdog_(config),
-        session_(
-            config, [this](bool poll_now) { poll_now ? poll() : work(); },
-            [this] { watchdog_.note_progress(); }),
-        courier_(config),
-        server_(config, [this] { return health_problem(); }) {
-    if (config.search.enabled) indexer_.emplace(config.clone_dir(), config.index_file());
+  Daemon(const config::Config& first, const ConfigLoader& load)
+      : session_(
+            first, [this](bool poll_now) { poll_now ? poll() : work(); },
+            [this] { watchdog_.note_progress(); }) {
+    session_.loop().on_signal(SIGHUP, [this, &load] { reload(load); });
+    background_.emplace(Background::Role::Run, first, [this] { return health_problem(); });
+    if (const auto pulse = background_->manager().pulse()) session_.loop().repeat(*pulse, [this] { show_life(); });
   }
 
   void run() {
-    log::info("{} is watching {}", config_.name, without_credentials(config_.source.url));
+    log::info("{} is watching {}", config().name, without_credentials(config().source.url));
     poll();
     session_.loop().run();
+    loop_is_away_ = true;
     log::info("stopped");
   }
 
  private:
+  const config::Config& config() const { return *background_->config(); }
+
+  void reload(const ConfigLoader& load) {
+    loop_is_away_ = true;
+    const bool reloaded = background_->reload(load);
+    loop_is_away_ = false;
+    if (!reloaded) return;
+    session_.reconfigure(background_->config());
+    poller_is_stale_ = true;
+    poll();
+  }
+
+  void show_life() {
+    report_if_stuck();
+    if (!watchdog_.is_hung()) background_->manager().still_alive();
+  }
+
   void poll() {
     poll_again_ = session_.is_busy(Lane::Poll);
     if (poll_again_) return;
+    if (std::exchange(poller_is_stale_, false)) poller_ = pipeline::Poller(kPollFailuresToAlert);
     session_.start(
         Lane::Poll, [this](const Site& site, auto&) { polled_tip_ = poller_.poll(site); },
         [this](const std::string&) { after_poll(); });
@@ -55,22 +74,32 @@ class Daemon {
 
   void after_poll() {
     const std::string tip = std::exchange(polled_tip_, "");
-    const Duration interval = config_.source.poll;
+    const Duration interval = config().source.poll;
     const Duration wait =
         back_off(poller_.failures() + 1, interval, std::max<Duration>(interval, kLongestBackOff));
     session_.loop().set_timer(Lane::Poll, poll_again_ ? Duration::zero() : wait, [this] { poll(); });
     report_if_stuck();
-    if (!tip.empty() && !reported_stuck_) courier_.polled();
-    courier_.wake();
-    if (indexer_ && !tip.empty() && std::exchange(indexed_tip_, tip) != tip) indexer_->index(tip);
+    if (!tip.empty() && !reported_stuck_) background_->after_poll();
+    background_->wake();
+    if (!tip.empty()) index(tip);
     // After a fault of its own, the worker waits for its timer.
     if (watchdog_.faults_in_a_row() == 0) work();
+  }
+
+  void index(const std::string& tip) {
+    if (!config().search.enabled) {
+      indexer_.reset();
+      indexed_tip_.clear();
+      return;
+    }
+    if (!indexer_) indexer_.emplace(config().clone_dir(), config().index_file());
+    if (std::exchange(indexed_tip_, tip) != tip) indexer_->index(tip);
   }
 
   void work() {
     work_again_ = session_.is_busy(Lane::Work);
     if (work_again_) return;
-    watchdog_.note_progress();
+    watchdog_.note_start_of_turn(config());
     session_.start(
         Lane::Work,
         [this](const Site& site, auto& cancelled) { next_turn_ = worker_.take_turn(site, cancelled); },
@@ -79,12 +108,13 @@ class Daemon {
 
   void after_work(const std::string& fault) {
     watchdog_.note_end_of_turn(fault);
-    courier_.wake();
+    background_->wake();
+    if (next_turn_ == Duration::zero()) background_->after_build();
     if (next_turn_ != Duration::zero() && std::exchange(has_worked_, false)) os::release_free_memory();
     has_worked_ = has_worked_ || next_turn_ == Duration::zero();
     if (work_again_) next_turn_ = Duration::zero();
     if (!fault.empty())
-      next_turn_ = back_off(watchdog_.faults_in_a_row(), config_.build.retry, kLongestBackOff);
+      next_turn_ = back_off(watchdog_.faults_in_a_row(), config().build.retry, kLongestBackOff);
     if (next_turn_) session_.loop().set_timer(Lane::Work, *next_turn_, [this] { work(); });
   }
 
@@ -93,7 +123,8 @@ class Daemon {
     try {
       if (problem && !reported_stuck_) {
         store::add_event(session_.store(),
-                         {.kind = EventKind::Stuck, .builder = config_.name, .text = *problem});
+                         {.kind = EventKind::Stuck, .builder = config().name, .text = *problem});
+        background_->wake();
       }
       reported_stuck_ = problem.has_value();
     } catch (const Error& error) {
@@ -103,23 +134,26 @@ class Daemon {
 
   std::optional<std::string> health_problem() {
     const auto echo = std::make_shared<std::promise<void>>();
+    const std::future<void> answer = echo->get_future();
     session_.loop().post([echo] { echo->set_value(); });
-    if (echo->get_future().wait_for(kLoopPatience) != std::future_status::ready)
-      return "the event loop doesn't answer";
+    for (Duration waited{}; !loop_is_away_ && answer.wait_for(kEchoWait) != std::future_status::ready; waited += kEchoWait) {
+      if (waited > kLoopPatience) return "the event loop doesn't answer";
+    }
     return watchdog_.problem();
   }
 
-  const config::Config& config_;
+  // While it waits for the web server to end, /healthz must not wait for it.
+  std::atomic<bool> loop_is_away_ = false;
   Watchdog watchdog_;
   pipeline::Poller poller_{kPollFailuresToAlert};
   Worker worker_;
   Session session_;
-  notify::Courier courier_;
   std::optional<search::BackgroundIndexer> indexer_;
-  http::Server server_;
+  std::optional<Background> background_;
   std::string polled_tip_;
   std::string indexed_tip_;
   std::optional<Duration> next_turn_;
+  bool poller_is_stale_ = false;
   bool poll_again_ = false;
   bool work_again_ = false;
   bool has_worked_ = false;
@@ -128,7 +162,7 @@ class Daemon {
 
 }  // namespace
 
-void run_daemon(const config::Config& config) { Daemon(config).run(); }
+void run_daemon(const ConfigLoader& load) { Daemon(load(), load).run(); }
 
 OnceOutcome run_once(const config::Config& config) {
   OnceOutcome outcome{.machine_fault = true};
@@ -136,7 +170,7 @@ OnceOutcome run_once(const config::Config& config) {
   bool polled = false;
   const auto deliver = [&] {
     session.start(
-        Lane::Poll, [&](const Site&, auto&) { notify::deliver_due(config, polled); },
+        Lane::Poll, [&](const Site& site, auto&) { notify::deliver_due(config, polled); upkeep::prune_and_report(config, site.stop); },
         [&](const std::string&) { session.end(); });
   };
   const auto work = [&] {

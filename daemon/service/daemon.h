@@ -4,12 +4,15 @@
 
 #include "config/config.h"
 #include "model/build.h"
+#include "service/background.h"
 
-// Both throw InputError when another daemon holds the state folder.
 namespace tw::service {
 
-// Polls, builds, investigates, alerts and serves until SIGTERM or SIGINT.
-void run_daemon(const config::Config& config);
+// Both last until SIGTERM or SIGINT, and call `load` at the start and at each SIGHUP.
+// The daemon polls, builds, investigates, alerts and serves; the server only serves.
+// Like run_once(), the daemon throws InputError when another holds the state folder.
+void run_daemon(const ConfigLoader& load);
+void run_server(const ConfigLoader& load);
 
 struct OnceOutcome {
   bool machine_fault = false;  // The poll or the bot itself has failed, or it was stopped.

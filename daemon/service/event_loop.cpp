@@ -48,6 +48,7 @@ struct EventLoop::Parts {
   asio::posix::stream_descriptor doorbell{context};
   std::array<char, 256> rings{};
   Task doorbell_task;
+  asio::steady_timer repeater{context};
   LaneParts poll{context};
   LaneParts work{context};
 };
@@ -72,6 +73,15 @@ void EventLoop::set_timer(Lane lane, Duration wait, Task task) {
   timer.expires_after(wait);
   timer.async_wait([task = std::move(task)](const error_code& error) {
     if (!error) task();
+  });
+}
+
+void EventLoop::repeat(Duration interval, Task task) {
+  parts_->repeater.expires_after(interval);
+  parts_->repeater.async_wait([this, interval, task = std::move(task)](const error_code& error) {
+    if (error) return;
+    task();
+    repeat(interval, task);
   });
 }
 

@@ -22,6 +22,8 @@ class EventLoop {
   void on_doorbell(const std::filesystem::path& path, Task task);
   // Each lane has one timer; setting it replaces what it was set to.
   void set_timer(Lane lane, Duration wait, Task task);
+  // There can be one such task.
+  void repeat(Duration interval, Task task);
   // Runs `work`, which must not throw, on the lane's thread, and then `done` on the loop's.
   void offload(Lane lane, Task work, Task done);
   void post(Task task);

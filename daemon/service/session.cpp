@@ -9,6 +9,7 @@
 #include "os/system.h"
 #include "store/builders.h"
 #include "store/builds.h"
+#include "upkeep/disk.h"
 
 namespace tw::service {
 namespace {
@@ -25,6 +26,7 @@ os::FileLock hold_state(const config::Config& config) {
     throw InputError(fmt::format("another trunkwatch is already running on {}", config.state_dir.string()),
                      "stop it, or give this builder a state_dir of its own");
   }
+  upkeep::mind_reserve(config);
   return std::move(*lock);
 }
 
@@ -32,7 +34,7 @@ os::FileLock hold_state(const config::Config& config) {
 
 Session::Session(const config::Config& config, std::function<void(bool)> on_ring,
                  std::function<void()> on_step)
-    : config_(config),
+    : config_(std::make_shared<const config::Config>(config)),
       on_ring_(std::move(on_ring)),
       on_step_(std::move(on_step)),
       lock_(hold_state(config)),
@@ -59,12 +61,13 @@ void Session::start(Lane lane, Work work, std::function<void(const std::string&)
   state.busy = true;
   state.stop = {};
   state.cancelled = false;
-  const auto guarded = [this, lane, &state, work = std::move(work), stop = state.stop.get_token()] {
+  const auto guarded = [this, lane, &state, config = config_, work = std::move(work), stop = state.stop.get_token()] {
     try {
+      upkeep::mind_reserve(*config);
       // What failed last time may have been the very writing of a result.
-      if (lane == Lane::Work && !state.fault.empty()) store::abort_running(state.store, config_.name);
+      if (lane == Lane::Work && !state.fault.empty()) store::abort_running(state.store, config->name);
       state.fault.clear();
-      work({config_, state.store, stop, lane == Lane::Work ? on_step_ : [] {}}, state.cancelled);
+      work({*config, state.store, stop, lane == Lane::Work ? on_step_ : [] {}}, state.cancelled);
     } catch (const std::exception& error) {
       state.fault = printable(error.what());
       if (!stop.stop_requested()) log::error("{}", state.fault);
@@ -93,7 +96,7 @@ void Session::answer_doorbell() {
 
 bool Session::take_requests() {
   bool poll = false;
-  for (const Request& request : store::list_requests(store_, config_.name)) {
+  for (const Request& request : store::list_requests(store_, config_->name)) {
     // A rebuild is of what the remote has now. The worker removes that request when it is done.
     poll = poll || request.kind != RequestKind::Cancel;
     if (request.kind == RequestKind::Rebuild) continue;

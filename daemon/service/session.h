@@ -8,6 +8,7 @@
 
 #include "os/lock.h"
 #include "pipeline/site.h"
+#include "service/background.h"
 #include "service/event_loop.h"
 
 namespace tw::service {
@@ -27,6 +28,8 @@ class Session {
   void start(Lane lane, Work work, std::function<void(const std::string& fault)> done);
   bool is_busy(Lane lane) const { return state_of(lane).busy; }
   void end();
+  // For the work that starts from now on. Its name and state folder must be the same.
+  void reconfigure(SharedConfig config) { config_ = std::move(config); }
 
   EventLoop& loop() { return loop_; }
   store::Store& store() { return store_; }  // For the loop's thread.
@@ -45,7 +48,7 @@ class Session {
   void answer_doorbell();
   bool take_requests();
 
-  const config::Config& config_;
+  SharedConfig config_;
   std::function<void(bool)> on_ring_;
   std::function<void()> on_step_;
   os::FileLock lock_;

@@ -17,7 +17,11 @@ Duration longest_timeout(const config::Config& config) {
 
 }  // namespace
 
-Watchdog::Watchdog(const config::Config& config) : patience_(longest_timeout(config) + kGrace) {}
+void Watchdog::note_start_of_turn(const config::Config& config) {
+  const std::scoped_lock lock(mutex_);
+  patience_ = longest_timeout(config) + kGrace;
+  busy_since_ = std::chrono::steady_clock::now();
+}
 
 void Watchdog::note_progress() {
   const std::scoped_lock lock(mutex_);
@@ -36,10 +40,16 @@ int Watchdog::faults_in_a_row() const {
   return faults_;
 }
 
+bool Watchdog::is_hung() const {
+  const std::scoped_lock lock(mutex_);
+  return busy_since_ && std::chrono::steady_clock::now() - *busy_since_ > patience_;
+}
+
 std::optional<std::string> Watchdog::problem() const {
+  const bool hung = is_hung();
   const std::scoped_lock lock(mutex_);
   if (faults_ >= kFaultsUntilStuck) return "the bot keeps failing: " + last_fault_;
-  if (busy_since_ && std::chrono::steady_clock::now() - *busy_since_ > patience_) {
+  if (hung) {
     return "one step has lasted for over " + format_duration(patience_) +
            ", and its time-out has not ended it";
   }

@@ -1,6 +1,7 @@
 #include "service/worker.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -9,6 +10,7 @@
 #include "pipeline/settlement.h"
 #include "store/builders.h"
 #include "store/builds.h"
+#include "upkeep/disk.h"
 
 namespace tw::service {
 namespace {
@@ -51,9 +53,27 @@ Duration wait_before_retry(const Site& site, const Build& last) {
 
 bool is_paused(const Site& site) { return store::find_builder(site.store, site.config.name)->paused; }
 
+// A file's time tells when it was last done, so that it is also done by a bot that is often started anew.
+void tidy_if_due(const Site& site) {
+  namespace fs = std::filesystem;
+  const fs::path stamp = site.config.clone_dir() / ".git/trunkwatch-tidied";
+  if (!fs::exists(stamp.parent_path() / "objects")) return;
+  const bool is_new = !fs::exists(stamp);
+  if (!is_new && std::chrono::abs(fs::file_time_type::clock::now() - fs::last_write_time(stamp)) < kTidyInterval) return;
+  std::ofstream(stamp).put('\n');
+  if (is_new) return;
+  site.on_step();
+  try {
+    pipeline::Clone(site.config, site.stop).tidy();
+  } catch (const Error& error) {
+    if (!site.stop.stop_requested()) log::warning("cannot tidy the clone: {}", error.what());
+  }
+}
+
 }  // namespace
 
 std::optional<Duration> Worker::take_turn(const Site& site, const std::atomic<bool>& cancelled) {
+  if (!upkeep::guard_disk(site.store, site.config)) return site.config.build.retry;
   if (is_paused(site)) return std::nullopt;
   const std::optional<DueJob> due = next_job(site);
   const bool job_waits = due && due->wait == Duration::zero();
@@ -74,6 +94,10 @@ std::optional<Build> Worker::run_once(const Site& site, const std::atomic<bool>&
     log::info("{} is paused; `trunkwatch resume` lets it build again", site.config.name);
     return std::nullopt;
   }
+  if (!upkeep::guard_disk(site.store, site.config)) {
+    throw Error(upkeep::find_shortage(site.config).value_or("the disk is still nearly full"), "free some space");
+  }
+  tidy_if_due(site);
   std::optional<std::int64_t> number;
   if (const std::optional<DueJob> due = next_job(site)) number = build(site, due->job, cancelled).number;
   while (!site.stop.stop_requested() && investigate(site, cancelled)) {
@@ -108,13 +132,6 @@ bool Worker::investigate(const Site& site, const std::atomic<bool>& cancelled) {
   const bool worked = investigator_.advance(site);
   if (cancelled) investigator_.abandon(site);
   return worked;
-}
-
-void Worker::tidy_if_due(const Site& site) {
-  if (Clock::now() < next_tidy_) return;
-  next_tidy_ = Clock::now() + kTidyInterval;
-  site.on_step();
-  pipeline::Clone(site.config, site.stop).tidy();
 }
 
 }  // namespace tw::service

@@ -30,11 +30,9 @@ class Worker {
   static std::optional<DueJob> next_job(const pipeline::Site& site);
   Build build(const pipeline::Site& site, const pipeline::Job& job, const std::atomic<bool>& cancelled);
   bool investigate(const pipeline::Site& site, const std::atomic<bool>& cancelled);
-  void tidy_if_due(const pipeline::Site& site);
 
   pipeline::Investigator investigator_;
   Clock::time_point probes_yield_at_;
-  Clock::time_point next_tidy_ = Clock::now() + std::chrono::hours(1);
 };
 
 }  // namespace tw::service

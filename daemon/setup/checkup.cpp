@@ -11,6 +11,7 @@
 #include "notify/check.h"
 #include "os/environment.h"
 #include "store/store.h"
+#include "upkeep/disk.h"
 
 namespace tw::setup {
 namespace {
@@ -19,7 +20,6 @@ namespace fs = std::filesystem;
 using State = Check::State;
 using Report = std::function<void(const Check&)>;
 
-constexpr std::uintmax_t kLeastFreeBytes = 1'000'000'000;
 constexpr std::chrono::seconds kRemotePatience(30);
 
 Check check_program(const config::Config& config, const std::string& name, const std::string& remedy,
@@ -88,10 +88,10 @@ Check check_disk(const config::Config& config) {
     return {State::Fault, "disk", folder.string() + " is not a folder that this user may write to",
             "change state_dir"};
   }
-  const std::uintmax_t free = fs::space(folder).available;
-  const std::string detail = fmt::format("{} free in {}", format_size(free), folder.string());
-  if (free < kLeastFreeBytes) return {State::Fault, "disk", detail, "free some space, or move state_dir"};
-  return {State::Ok, "disk", detail};
+  if (const std::optional<std::string> shortage = upkeep::find_shortage(config)) {
+    return {State::Fault, "disk", *shortage, "free some space, move state_dir, or lower upkeep.min_free"};
+  }
+  return {State::Ok, "disk", fmt::format("{} free in {}", format_size(fs::space(folder).available), folder.string())};
 }
 
 // An Error names its own remedy.

@@ -1,0 +1,87 @@
+#include "service/background.h"
+
+#include "base/chore.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "http/server.h"
+#include "notify/courier.h"
+#include "upkeep/retention.h"
+
+namespace tw::service {
+namespace {
+
+constexpr std::chrono::minutes kPruneInterval(10);
+
+void refuse_new_identity(const config::Config& old, const config::Config& next) {
+  if (next.name != old.name) throw InputError("name has changed", "that takes a restart");
+  if (next.state_dir != old.state_dir) throw InputError("state_dir has changed", "that takes a restart");
+}
+
+}  // namespace
+
+struct Background::Parts {
+  Parts(Role role, const config::Config& config, const HealthCheck& health_problem)
+      : server(config, health_problem),
+        pruner("cannot remove old logs", kPruneInterval, [&config](const std::stop_token& stop) {
+          upkeep::prune_and_report(config, stop);
+          return now() + kPruneInterval;
+        }) {
+    if (role == Role::Run) courier.emplace(config);
+  }
+
+  // First, so that a configuration whose address can't be bound removes no log and drops no alert.
+  http::Server server;
+  Chore pruner;
+  std::optional<notify::Courier> courier;
+};
+
+Background::Background(Role role, config::Config config, HealthCheck health_problem)
+    : role_(role), health_problem_(std::move(health_problem)) {
+  start(std::move(config));
+  announce("");
+}
+
+Background::~Background() = default;
+
+void Background::start(config::Config config) {
+  const bool takes_any_port = config.web.port == 0;
+  if (takes_any_port) config.web.port = port_given_;
+  parts_.reset();
+  config_ = std::make_shared<const config::Config>(std::move(config));
+  parts_ = std::make_unique<Parts>(role_, *config_, health_problem_);
+  if (takes_any_port) port_given_ = parts_->server.port();
+}
+
+bool Background::reload(const ConfigLoader& load) {
+  const SharedConfig old = config_;
+  try {
+    config::Config next = load();
+    refuse_new_identity(*old, next);
+    start(std::move(next));
+  } catch (const std::exception& error) {
+    if (!parts_) start(*old);
+    const std::string complaint = fmt::format("keeping the old configuration: {}", error.what());
+    log::error("{}", complaint);
+    announce("; " + complaint);
+    return false;
+  }
+  log::info("reloaded {}", config_->file.string());
+  announce("");
+  return true;
+}
+
+void Background::announce(std::string_view note) const {
+  manager_.ready(fmt::format("Serving on port {}{}", parts_->server.port(), note));
+}
+
+void Background::wake() {
+  if (parts_->courier) parts_->courier->wake();
+}
+
+void Background::after_poll() {
+  if (parts_->courier) parts_->courier->polled();
+}
+
+void Background::after_build() { parts_->pruner.wake(); }
+
+}  // namespace tw::service

@@ -1,0 +1,108 @@
+#include "upkeep/disk.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "digest/digester.h"
+#include "os/disk.h"
+#include "store/events.h"
+#include "store/incidents.h"
+#include "store/retention.h"
+
+namespace tw::upkeep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kDiskStep = "disk";
+constexpr std::uint64_t kUsualLeastBytes = 1'000'000'000;
+constexpr std::uint64_t kUsualLeastInodes = 10'000;
+constexpr std::uint64_t kShareOfSmallDisk = 20;
+constexpr std::int64_t kReserveBytes = 1'000'000;
+
+bool is_off(const config::Config& config) { return config.upkeep.min_free == 0; }
+
+std::uint64_t enough_to_resume(std::uint64_t least) { return least + least / 10; }
+
+std::optional<std::string> shortage_in(const fs::path& folder, const config::Upkeep& settings, bool paused) {
+  const os::DiskSpace disk = os::disk_space(folder);
+  const std::uint64_t bytes = settings.min_free.value_or(std::min(kUsualLeastBytes, disk.bytes / kShareOfSmallDisk));
+  const std::uint64_t inodes = std::min(kUsualLeastInodes, disk.inodes / kShareOfSmallDisk);
+  if (disk.free_bytes < (paused ? enough_to_resume(bytes) : bytes)) {
+    return fmt::format("low disk space: {} free for {}, and builds wait for {}", format_size(disk.free_bytes),
+                       folder.string(), format_size(enough_to_resume(bytes)));
+  }
+  if (disk.free_inodes < (paused ? enough_to_resume(inodes) : inodes)) {
+    return fmt::format("low disk space: {} free for {}, and builds wait for {}",
+                       count_of(disk.free_inodes, "inode"), folder.string(), enough_to_resume(inodes));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> shortage(const config::Config& config, bool paused) {
+  if (is_off(config)) return std::nullopt;
+  if (auto found = shortage_in(config.state_dir, config.upkeep, paused)) return found;
+  return shortage_in(config.clone_dir() / config.build.dir.value_or("out"), config.upkeep, paused);
+}
+
+void open_incident(store::Store& store, const config::Config& config, const std::string& headline) {
+  log::warning("{}", headline);
+  Incident incident{.builder = config.name,
+                    .step = std::string(kDiskStep),
+                    .cause = {.kind = CauseKind::Machine,
+                              .headline = headline,
+                              .count = 1,
+                              .excerpt = headline,
+                              .step = std::string(kDiskStep),
+                              .signature = fmt::format("{}:{} guard", digest::kSignatureVersion, kDiskStep)},
+                    .signature_version = digest::kSignatureVersion,
+                    .verdict = Verdict::Machine,
+                    .explanation =
+                        "Builds are paused, and go on by themselves once there is room. Free some space, or "
+                        "lower upkeep.max_size or upkeep.min_free.",
+                    .opened_at = now()};
+  sql::Transaction transaction(store);
+  store::save_incident(store, incident);
+  store::add_event(store, EventKind::MachineFault, incident);
+  transaction.commit();
+}
+
+void close_incident(store::Store& store, Incident& incident) {
+  log::info("the disk has room again");
+  incident.closed_at = now();
+  sql::Transaction transaction(store);
+  store::save_incident(store, incident);
+  store::add_event(store, EventKind::Fixed, incident);
+  transaction.commit();
+}
+
+}  // namespace
+
+std::optional<std::string> find_shortage(const config::Config& config) { return shortage(config, false); }
+
+void mind_reserve(const config::Config& config) {
+  const fs::path reserve = config.state_dir / "reserve";
+  std::error_code ignored;
+  if (is_off(config) || shortage_in(config.state_dir, config.upkeep, false)) {
+    fs::remove(reserve, ignored);
+  } else if (!fs::exists(reserve, ignored) && os::disk_space(reserve).free_bytes > 2 * kReserveBytes &&
+             !shortage_in(config.state_dir, config.upkeep, true)) {
+    os::allocate_file(reserve, kReserveBytes);
+  }
+}
+
+bool guard_disk(store::Store& store, const config::Config& config) {
+  std::vector<Incident> open = store::open_incidents(store, config.name);
+  const auto known = std::ranges::find(open, kDiskStep, &Incident::step);
+  const std::optional<std::string> found = shortage(config, known != open.end());
+  if (found && known == open.end()) open_incident(store, config, *found);
+  if (!found && known != open.end()) close_incident(store, *known);
+  // Polls go on, and would otherwise make the write-ahead log grow into what little is left.
+  if (found) store::checkpoint(store);
+  return !found;
+}
+
+}  // namespace tw::upkeep

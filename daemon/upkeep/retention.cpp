@@ -1,0 +1,105 @@
+#include "upkeep/retention.h"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "store/retention.h"
+
+namespace tw::upkeep {
+namespace {
+
+using store::LogWorth;
+
+constexpr std::uint64_t kBytesPerTransaction = 4'000'000;
+
+// SQLite's writers don't queue, so another gets its turn only if there are gaps.
+void leave_gap_after(const std::function<void()>& write) {
+  const auto started = std::chrono::steady_clock::now();
+  write();
+  std::this_thread::sleep_for((std::chrono::steady_clock::now() - started) / 2);
+}
+
+class Pruner {
+ public:
+  Pruner(store::Store& store, Time time, const std::stop_token& stop) : store_(store), time_(time), stop_(stop) {}
+
+  // Removes the chosen logs, oldest first, until the database has at most `enough` bytes.
+  void remove(const store::LogChoice& choice, std::string_view setting, std::uint64_t enough = 0) {
+    store::KeptLog last;
+    while (!stop_.stop_requested() && store::used_bytes(store_) > enough) {
+      const std::vector<store::KeptLog> logs = store::removable_logs(store_, choice, last);
+      if (logs.empty()) return;
+      leave_gap_after([&] { last = remove_some(logs, setting, enough); });
+      shrink();
+    }
+  }
+
+  void shrink() {
+    for (bool more = true; more && !stop_.stop_requested();) {
+      leave_gap_after([&] { more = store::shrink(store_); });
+    }
+  }
+
+  std::size_t removed() const { return removed_; }
+
+ private:
+  // Returns the last one that it removed.
+  store::KeptLog remove_some(const std::vector<store::KeptLog>& logs, std::string_view setting,
+                             std::uint64_t enough) {
+    sql::Transaction transaction(store_);
+    const std::uint64_t before = store::used_bytes(store_);
+    store::KeptLog last;
+    for (const store::KeptLog& log : logs) {
+      store::remove_log(store_, log.step_id,
+                        fmt::format("[{} of output was removed on {}, as upkeep.{} asks]\n", format_size(log.size),
+                                    format_time(time_).substr(0, 10), setting));
+      ++removed_;
+      last = log;
+      const std::uint64_t used = store::used_bytes(store_);
+      if (used <= enough || used + kBytesPerTransaction <= before) break;
+    }
+    transaction.commit();
+    return last;
+  }
+
+  store::Store& store_;
+  Time time_;
+  const std::stop_token& stop_;
+  std::size_t removed_ = 0;
+};
+
+}  // namespace
+
+Pruned prune(store::Store& store, const config::Upkeep& settings, Time time, const std::stop_token& stop) {
+  const std::uint64_t size_before = store::used_bytes(store);
+  Pruner pruner(store, time, stop);
+  // Imported logs are old from the start, and were brought in to be kept.
+  pruner.remove({LogWorth::GreenBuild, time - settings.keep_green_logs, false}, "keep_green_logs");
+  pruner.remove({LogWorth::Failure, time - settings.keep_logs, false}, "keep_logs");
+  for (const LogWorth worth : {LogWorth::GreenBuild, LogWorth::PassedStep, LogWorth::Failure}) {
+    pruner.remove({worth}, "max_size", settings.max_size);
+  }
+  pruner.shrink();
+  if (pruner.removed() > 0) store::checkpoint(store);
+  return {pruner.removed(), size_before, store::used_bytes(store)};
+}
+
+std::string describe(const Pruned& pruned) {
+  return fmt::format("removed the output of {}; the database went from {} to {}", count_of(pruned.logs, "step"),
+                     format_size(pruned.size_before), format_size(pruned.size_after));
+}
+
+void prune_and_report(const config::Config& config, const std::stop_token& stop) {
+  store::Store store(config.database_file());
+  const Pruned pruned = prune(store, config.upkeep, now(), stop);
+  if (pruned.logs == 0) return;
+  log::info("{}", describe(pruned));
+  if (pruned.size_after > config.upkeep.max_size && !stop.stop_requested()) {
+    log::warning("what is always kept takes more than upkeep.max_size; raise it, or old logs go at once");
+  }
+}
+
+}  // namespace tw::upkeep

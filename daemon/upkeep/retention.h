@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+
+#include "config/config.h"
+#include "store/store.h"
+
+namespace tw::upkeep {
+
+struct Pruned {
+  std::size_t logs = 0;
+  std::uint64_t size_before = 0;  // Of the database.
+  std::uint64_t size_after = 0;
+};
+
+// Removes the logs that are too old, then the least useful until the database is within its size, and gives
+// their space back to the disk. It works in short transactions, so builds and pages go on meanwhile.
+Pruned prune(store::Store& store, const config::Upkeep& settings, Time time, const std::stop_token& stop = {});
+
+// "removed the output of 3 steps; the database went from 12 MB to 9 MB"
+std::string describe(const Pruned& pruned);
+
+// Prunes the configuration's database, and logs what that did.
+void prune_and_report(const config::Config& config, const std::stop_token& stop);
+
+}  // namespace tw::upkeep
