@@ -34,6 +34,17 @@ void require_own_name(const Table& table, const std::string& name, const std::ve
   }
 }
 
+// In "ccache distcc g++", ccache would take distcc for the compiler, and cache nothing.
+void chain_after_ccache(BuildSettings& build) {
+  const std::string_view wrapper = trim(build.compiler_wrapper);
+  const std::string first(split(wrapper, ' ').front());
+  const std::string rest(trim(wrapper.substr(first.size())));
+  const std::filesystem::path second = std::filesystem::path(rest).filename();
+  if (std::filesystem::path(first).filename() != "ccache" || (second != "distcc" && second != "icecc")) return;
+  build.env.emplace("CCACHE_PREFIX", rest);
+  build.compiler_wrapper = first;
+}
+
 }  // namespace
 
 BuildSettings read_build(Table table) {
@@ -50,6 +61,7 @@ BuildSettings read_build(Table table) {
   build.compiler_wrapper = table.text("compiler_wrapper").value_or("");
   build.compiler_wrapper_arg = table.text("compiler_wrapper_arg").value_or(build.compiler_wrapper_arg);
   build.env = table.text_map("env");
+  chain_after_ccache(build);
   build.max_log_size = table.size("max_log_size").value_or(build.max_log_size);
   build.retry = table.duration("retry").value_or(build.retry);
   table.refuse_unknown_keys();
