@@ -41,3 +41,4 @@ set_source_files_properties(cli/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP
 add_executable(trunkwatch main.cpp)
 target_link_libraries(trunkwatch PRIVATE tw_cli)
 set_target_properties(trunkwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+include("${PROJECT_SOURCE_DIR}/scripts/cmake/install.cmake")

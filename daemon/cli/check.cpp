@@ -22,7 +22,8 @@ class CheckCommand : public Command {
 
   int run() override {
     if (config_only_) {
-      std::cout << printable("ok    configuration: " + config_.load(config::Secrets::Load).file.string()) << '\n';
+      std::cout << printable("ok    configuration: " + config_.load(config::Secrets::Load).file.string())
+                << '\n';
       return kSuccess;
     }
     os::ignore_broken_pipes();

@@ -36,7 +36,8 @@ class LogCommand : public Command {
     const Build build = build_.find(store, config);
     const std::vector<Step> steps = step_.empty() ? build.steps : std::vector{bare_step(build, step_)};
     if (!step_.empty() && store::log_removed_at(store, steps.front().id)) {
-      throw InputError("that step's output has been removed, as [upkeep] asks", "`trunkwatch show` has its digest");
+      throw InputError("that step's output has been removed, as [upkeep] asks",
+                       "`trunkwatch show` has its digest");
     }
     std::int64_t offset = 0;
     for (std::string piece; std::cout && !(piece = store::read_log(store, steps, offset)).empty();

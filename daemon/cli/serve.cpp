@@ -10,7 +10,7 @@ class ServeCommand : public Command {
     config_.declare(arguments);
     arguments.footer(
         "It listens on web.listen, until SIGTERM or SIGINT; SIGHUP reloads the configuration.\n"
-"`run` serves the same pages itself.");
+        "`run` serves the same pages itself.");
   }
 
   int run() override {

@@ -16,7 +16,8 @@ class BackupCommand : public Command {
     arguments.required("FILE", file_, "Where to write it; an earlier backup there is replaced");
     config_.declare(arguments);
     arguments.footer(
-        "The bot may be running. The backup has all results, logs and waiting alerts; the clone and the search\n"
+        "The bot may be running. The backup has all results, logs and waiting alerts; the clone and the "
+        "search\n"
         "index are made again.");
   }
 

@@ -40,7 +40,8 @@ void chain_after_ccache(BuildSettings& build) {
   const std::string first(split(wrapper, ' ').front());
   const std::string rest(trim(wrapper.substr(first.size())));
   const std::filesystem::path second = std::filesystem::path(rest).filename();
-  if (std::filesystem::path(first).filename() != "ccache" || (second != "distcc" && second != "icecc")) return;
+  if (std::filesystem::path(first).filename() != "ccache" || (second != "distcc" && second != "icecc"))
+    return;
   build.env.emplace("CCACHE_PREFIX", rest);
   build.compiler_wrapper = first;
 }

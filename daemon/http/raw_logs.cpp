@@ -23,7 +23,8 @@ Response stream(Call& call, std::vector<Step> steps, bool running) {
 Response stream_step(Call& call, std::span<const Step> steps) {
   const Step& step = find_step(call, steps);
   if (store::log_removed_at(call.store(), step.id)) {
-    throw Refusal(410, "this step's output has been removed", "its result and digest are on the build's page");
+    throw Refusal(410, "this step's output has been removed",
+                  "its result and digest are on the build's page");
   }
   return stream(call, {{.id = step.id, .log_size = step.log_size}}, step.result == Result::Running);
 }

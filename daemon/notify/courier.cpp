@@ -40,7 +40,8 @@ struct Courier::Workers {
     resume_outbox(store, config.alerts);
     for (const config::Channel& channel : config.alerts.channels) {
       Line& line = lines.emplace_back(config, channel);
-      senders.emplace_back(kComplaint, kRetry, [&line](const std::stop_token& stop) { return line.sender.send_due(stop); });
+      senders.emplace_back(kComplaint, kRetry,
+                           [&line](const std::stop_token& stop) { return line.sender.send_due(stop); });
     }
     planner.emplace(kComplaint, kRetry, [this, &config](const std::stop_token& /*stop*/) {
       const std::optional<Time> next = plan(store, config, config.alerts.gather, now());

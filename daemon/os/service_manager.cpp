@@ -15,7 +15,8 @@ ServiceManager::ServiceManager() : address_(variable("NOTIFY_SOCKET")) {
   if (address_.empty()) return;
   if (address_.front() == '@') address_.front() = '\0';
   const std::chrono::microseconds patience(parse_integer(variable("WATCHDOG_USEC")).value_or(0));
-  if (const auto pulse = std::chrono::duration_cast<Duration>(patience / 4); pulse.count() > 0) pulse_ = pulse;
+  if (const auto pulse = std::chrono::duration_cast<Duration>(patience / 4); pulse.count() > 0)
+    pulse_ = pulse;
   for (const char* name : {"NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID"}) withhold_variable(name);
 }
 

@@ -130,7 +130,8 @@ void Clone::tidy() const {
   const git::Client patient(config_.clone_dir(), {.timeout = config_.source.timeout, .stop = stop_});
   const auto run = [&](std::initializer_list<std::string> command) {
     // Loose, the ports that nothing refers to any more would make it due every time.
-    std::vector<std::string> arguments{"-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "-c", "gc.cruftPacks=true"};
+    std::vector<std::string> arguments{"-c", "gc.auto=6700",      "-c", "gc.autoDetach=false",
+                                       "-c", "gc.cruftPacks=true"};
     arguments.insert(arguments.end(), command);
     patient.run(arguments);
   };

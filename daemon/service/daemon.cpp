@@ -34,7 +34,8 @@ class Daemon {
             [this] { watchdog_.note_progress(); }) {
     session_.loop().on_signal(SIGHUP, [this, &load] { reload(load); });
     background_.emplace(Background::Role::Run, first, [this] { return health_problem(); });
-    if (const auto pulse = background_->manager().pulse()) session_.loop().repeat(*pulse, [this] { show_life(); });
+    if (const auto pulse = background_->manager().pulse())
+      session_.loop().repeat(*pulse, [this] { show_life(); });
   }
 
   void run() {
@@ -136,7 +137,8 @@ class Daemon {
     const auto echo = std::make_shared<std::promise<void>>();
     const std::future<void> answer = echo->get_future();
     session_.loop().post([echo] { echo->set_value(); });
-    for (Duration waited{}; !loop_is_away_ && answer.wait_for(kEchoWait) != std::future_status::ready; waited += kEchoWait) {
+    for (Duration waited{}; !loop_is_away_ && answer.wait_for(kEchoWait) != std::future_status::ready;
+         waited += kEchoWait) {
       if (waited > kLoopPatience) return "the event loop doesn't answer";
     }
     return watchdog_.problem();
@@ -170,7 +172,11 @@ OnceOutcome run_once(const config::Config& config) {
   bool polled = false;
   const auto deliver = [&] {
     session.start(
-        Lane::Poll, [&](const Site& site, auto&) { notify::deliver_due(config, polled); upkeep::prune_and_report(config, site.stop); },
+        Lane::Poll,
+        [&](const Site& site, auto&) {
+          notify::deliver_due(config, polled);
+          upkeep::prune_and_report(config, site.stop);
+        },
         [&](const std::string&) { session.end(); });
   };
   const auto work = [&] {

@@ -61,7 +61,8 @@ void Session::start(Lane lane, Work work, std::function<void(const std::string&)
   state.busy = true;
   state.stop = {};
   state.cancelled = false;
-  const auto guarded = [this, lane, &state, config = config_, work = std::move(work), stop = state.stop.get_token()] {
+  const auto guarded = [this, lane, &state, config = config_, work = std::move(work),
+                        stop = state.stop.get_token()] {
     try {
       upkeep::mind_reserve(*config);
       // What failed last time may have been the very writing of a result.

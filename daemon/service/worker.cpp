@@ -59,7 +59,9 @@ void tidy_if_due(const Site& site) {
   const fs::path stamp = site.config.clone_dir() / ".git/trunkwatch-tidied";
   if (!fs::exists(stamp.parent_path() / "objects")) return;
   const bool is_new = !fs::exists(stamp);
-  if (!is_new && std::chrono::abs(fs::file_time_type::clock::now() - fs::last_write_time(stamp)) < kTidyInterval) return;
+  if (!is_new &&
+      std::chrono::abs(fs::file_time_type::clock::now() - fs::last_write_time(stamp)) < kTidyInterval)
+    return;
   std::ofstream(stamp).put('\n');
   if (is_new) return;
   site.on_step();
@@ -95,7 +97,8 @@ std::optional<Build> Worker::run_once(const Site& site, const std::atomic<bool>&
     return std::nullopt;
   }
   if (!upkeep::guard_disk(site.store, site.config)) {
-    throw Error(upkeep::find_shortage(site.config).value_or("the disk is still nearly full"), "free some space");
+    throw Error(upkeep::find_shortage(site.config).value_or("the disk is still nearly full"),
+                "free some space");
   }
   tidy_if_due(site);
   std::optional<std::int64_t> number;

@@ -91,7 +91,8 @@ Check check_disk(const config::Config& config) {
   if (const std::optional<std::string> shortage = upkeep::find_shortage(config)) {
     return {State::Fault, "disk", *shortage, "free some space, move state_dir, or lower upkeep.min_free"};
   }
-  return {State::Ok, "disk", fmt::format("{} free in {}", format_size(fs::space(folder).available), folder.string())};
+  return {State::Ok, "disk",
+          fmt::format("{} free in {}", format_size(fs::space(folder).available), folder.string())};
 }
 
 // An Error names its own remedy.

@@ -46,7 +46,8 @@ class Draft {
   fs::path lock_file() const { return with_suffix(path_, "-lock"); }
   void remove_files() const {
     std::error_code ignored;
-    for (const char* suffix : {"", "-journal", "-wal", "-shm"}) fs::remove(with_suffix(path_, suffix), ignored);
+    for (const char* suffix : {"", "-journal", "-wal", "-shm"})
+      fs::remove(with_suffix(path_, suffix), ignored);
   }
 
   fs::path target_;
@@ -56,7 +57,8 @@ class Draft {
 
 void refuse_the_database_itself(const config::Config& config, const fs::path& file) {
   for (const char* suffix : {"", "-wal", "-shm"}) {
-    if (fs::weakly_canonical(file) != fs::weakly_canonical(with_suffix(config.database_file(), suffix))) continue;
+    if (fs::weakly_canonical(file) != fs::weakly_canonical(with_suffix(config.database_file(), suffix)))
+      continue;
     throw InputError(file.string() + " is the database itself", "name another file");
   }
 }
@@ -65,7 +67,8 @@ void refuse_the_database_itself(const config::Config& config, const fs::path& fi
 os::FileLock hold_idle(const fs::path& file, const config::Config& config) {
   std::optional<os::FileLock> lock = os::FileLock::try_acquire(file);
   if (!lock) {
-    throw InputError(config.state_dir.string() + " is in use", "stop `trunkwatch run` or `trunkwatch serve` first");
+    throw InputError(config.state_dir.string() + " is in use",
+                     "stop `trunkwatch run` or `trunkwatch serve` first");
   }
   return std::move(*lock);
 }
@@ -75,7 +78,8 @@ std::size_t stage(const fs::path& backup, const fs::path& draft) {
   // A database that an earlier restore has set aside may have a part of itself in its write-ahead log.
   for (const char* suffix : {"", "-wal"}) {
     if (!fs::exists(with_suffix(backup, suffix))) continue;
-    fs::copy_file(with_suffix(backup, suffix), with_suffix(draft, suffix), fs::copy_options::overwrite_existing);
+    fs::copy_file(with_suffix(backup, suffix), with_suffix(draft, suffix),
+                  fs::copy_options::overwrite_existing);
     fs::permissions(with_suffix(draft, suffix), fs::perms::owner_write, fs::perm_options::add);
   }
   std::size_t builds = 0;
@@ -96,7 +100,8 @@ std::size_t back_up(const config::Config& config, const fs::path& file) {
     throw InputError("there is no database at " + config.database_file().string(), "check state_dir");
   }
   refuse_the_database_itself(config, file);
-  if (fs::exists(file) && !(fs::is_regular_file(file) && (fs::is_empty(file) || store::is_results_database(file)))) {
+  if (fs::exists(file) &&
+      !(fs::is_regular_file(file) && (fs::is_empty(file) || store::is_results_database(file)))) {
     throw InputError(file.string() + " is there, and is no earlier backup", "name a new file");
   }
   if (fs::exists(with_suffix(file, "-wal"))) {
@@ -126,7 +131,8 @@ Restored restore(const config::Config& config, const fs::path& file) {
   const Draft draft(database);
   Restored restored{.builds = stage(file, draft.path())};
   if (no_reader) {
-    restored.set_aside = config.state_dir / fmt::format("replaced-{}.db", replace_all(format_time(now()), ":", ""));
+    restored.set_aside =
+        config.state_dir / fmt::format("replaced-{}.db", replace_all(format_time(now()), ":", ""));
   }
   for (const char* suffix : {"", "-wal", "-shm"}) {
     const fs::path part = with_suffix(database, suffix);

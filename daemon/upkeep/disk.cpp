@@ -29,7 +29,8 @@ std::uint64_t enough_to_resume(std::uint64_t least) { return least + least / 10;
 
 std::optional<std::string> shortage_in(const fs::path& folder, const config::Upkeep& settings, bool paused) {
   const os::DiskSpace disk = os::disk_space(folder);
-  const std::uint64_t bytes = settings.min_free.value_or(std::min(kUsualLeastBytes, disk.bytes / kShareOfSmallDisk));
+  const std::uint64_t bytes =
+      settings.min_free.value_or(std::min(kUsualLeastBytes, disk.bytes / kShareOfSmallDisk));
   const std::uint64_t inodes = std::min(kUsualLeastInodes, disk.inodes / kShareOfSmallDisk);
   if (disk.free_bytes < (paused ? enough_to_resume(bytes) : bytes)) {
     return fmt::format("low disk space: {} free for {}, and builds wait for {}", format_size(disk.free_bytes),

@@ -24,7 +24,8 @@ void leave_gap_after(const std::function<void()>& write) {
 
 class Pruner {
  public:
-  Pruner(store::Store& store, Time time, const std::stop_token& stop) : store_(store), time_(time), stop_(stop) {}
+  Pruner(store::Store& store, Time time, const std::stop_token& stop)
+      : store_(store), time_(time), stop_(stop) {}
 
   // Removes the chosen logs, oldest first, until the database has at most `enough` bytes.
   void remove(const store::LogChoice& choice, std::string_view setting, std::uint64_t enough = 0) {
@@ -54,8 +55,8 @@ class Pruner {
     store::KeptLog last;
     for (const store::KeptLog& log : logs) {
       store::remove_log(store_, log.step_id,
-                        fmt::format("[{} of output was removed on {}, as upkeep.{} asks]\n", format_size(log.size),
-                                    format_time(time_).substr(0, 10), setting));
+                        fmt::format("[{} of output was removed on {}, as upkeep.{} asks]\n",
+                                    format_size(log.size), format_time(time_).substr(0, 10), setting));
       ++removed_;
       last = log;
       const std::uint64_t used = store::used_bytes(store_);
@@ -88,8 +89,9 @@ Pruned prune(store::Store& store, const config::Upkeep& settings, Time time, con
 }
 
 std::string describe(const Pruned& pruned) {
-  return fmt::format("removed the output of {}; the database went from {} to {}", count_of(pruned.logs, "step"),
-                     format_size(pruned.size_before), format_size(pruned.size_after));
+  return fmt::format("removed the output of {}; the database went from {} to {}",
+                     count_of(pruned.logs, "step"), format_size(pruned.size_before),
+                     format_size(pruned.size_after));
 }
 
 void prune_and_report(const config::Config& config, const std::stop_token& stop) {

@@ -16,7 +16,8 @@ struct Pruned {
 
 // Removes the logs that are too old, then the least useful until the database is within its size, and gives
 // their space back to the disk. It works in short transactions, so builds and pages go on meanwhile.
-Pruned prune(store::Store& store, const config::Upkeep& settings, Time time, const std::stop_token& stop = {});
+Pruned prune(store::Store& store, const config::Upkeep& settings, Time time,
+             const std::stop_token& stop = {});
 
 // "removed the output of 3 steps; the database went from 12 MB to 9 MB"
 std::string describe(const Pruned& pruned);

@@ -34,7 +34,8 @@ class Retention : public testing::Test {
     log.finish();
   }
 
-  std::int64_t add_build(const std::string& name, Result result, int age, Build build = {.builder = "linux"}) {
+  std::int64_t add_build(const std::string& name, Result result, int age,
+                         Build build = {.builder = "linux"}) {
     build.result = result;
     const std::int64_t key = store::add_build(store_, build);
     add_step({.build = key}, name, result == Result::Running ? Result::Passed : result, days(age));
@@ -52,7 +53,8 @@ class Retention : public testing::Test {
 
   std::vector<std::string> kept() {
     std::vector<std::string> names;
-    for (sql::Query row = store_.query("SELECT name FROM steps JOIN log_chunks ON step_id = id ORDER BY name");
+    for (sql::Query row =
+             store_.query("SELECT name FROM steps JOIN log_chunks ON step_id = id ORDER BY name");
          row.next();) {
       names.push_back(row.get<std::string>(0));
     }
@@ -68,7 +70,8 @@ class Retention : public testing::Test {
 TEST_F(Retention, AgeSparesFailuresLongerAndImportsForGood) {
   add_build("imported", Result::Passed, 2000, {.builder = "linux", .trigger = "import"});
   add_build("ancient red", Result::Failed, 366);
-  add_step({.build = add_build("old red", Result::Failed, 364)}, "old red's first", Result::Passed, days(364));
+  add_step({.build = add_build("old red", Result::Failed, 364)}, "old red's first", Result::Passed,
+           days(364));
   add_build("old green", Result::Passed, 31);
   add_build("young green", Result::Passed, 29);
   add_build("newest", Result::Passed, 0);
@@ -88,7 +91,8 @@ TEST_F(Retention, SizeTakesNoMoreThanItMustAndTheLeastUsefulFirst) {
   add_build("another's green", Result::Passed, 6, {.builder = "mac"});
   add_build("another's newest", Result::Passed, 6, {.builder = "mac"});
   add_build("newest", Result::Passed, 0);
-  for (const char* next : {"imported later", "green", "another's green", "red's passed step", "red", "error"}) {
+  for (const char* next :
+       {"imported later", "green", "another's green", "red's passed step", "red", "error"}) {
     const std::uint64_t limit = store::used_bytes(store_) - 1;
     EXPECT_THAT(pruned({.max_size = limit}), ElementsAre(next));
     EXPECT_LT(std::filesystem::file_size(store_.path()), limit);
