@@ -43,7 +43,15 @@ class FolderReader {
   CmakeFolder read() {
     result_.exists = read_file(cmake_file_in(result_.folder));
     for (CmakeList& list : result_.lists) drop_generated(list);
-    std::erase_if(result_.lists, [&](const CmakeList& list) { return !names_sources(list); });
+    std::erase_if(result_.lists, [&](const CmakeList& list) {
+      if (names_sources(list)) return false;
+      for (const std::string& file : list.files) result_.mentions.emplace(name_in_folder(file));
+      return true;
+    });
+    if (result_.lists.size() > kMaxLists) {
+      throw SyntaxError(cmake_file_in(result_.folder), "", 0,
+                        fmt::format("the file has more than {} lists", kMaxLists));
+    }
     for (std::size_t index = 0; index < result_.lists.size(); ++index) index_files(index);
     return std::move(result_);
   }
@@ -114,9 +122,18 @@ class FolderReader {
       add_globs(std::vector{words[0] + "/*"}, false);
     } else if (command == "file" && words[0].starts_with("GLOB")) {
       add_globs(words.subspan(1), words[0] == "GLOB_RECURSE");
+    } else if (role_of(command) == CommandRole::Target) {
+      for (const std::vector<std::string>& round : names_.unroll(words)) call(command, round);
     } else {
       call(command, words);
     }
+    note_companions(words);
+  }
+
+  void note_companions(Words words) {
+    std::set<std::string> variables;
+    note_variables(words, variables);
+    if (variables.size() > 1) result_.companions.insert(std::move(variables));
   }
 
   void call(const std::string& command, Words words) {

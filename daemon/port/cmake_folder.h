@@ -43,6 +43,7 @@ struct CmakeFolder {
   std::map<std::string, std::set<std::string>> libraries;  // Linked library -> the targets, where known.
   std::set<std::string> prerequisites;                     // DEPENDS
   std::set<std::string> subfolders;
+  std::set<std::set<std::string>> companions;    // Variables that one command takes together.
   std::map<std::string, TableGenRule> tablegen;  // By output.
 
   bool lists_file(const std::string& file) const { return lists_of.contains(file); }

@@ -15,7 +15,7 @@ std::optional<std::string> referenced_variable(const std::string& argument) {
 
 void CmakeNames::assign(const std::string& variable, std::span<const std::string> values) {
   std::vector<std::string> value = values.size() == 1 ? expand(values[0]) : std::vector<std::string>{};
-  if (value.size() != 1) value.clear();
+  if (value.size() != 1 || value[0].empty()) value.clear();
   const auto [known, is_new] = values_.try_emplace(variable, value);
   if (!is_new && known->second != value) known->second.clear();
 }
@@ -50,6 +50,26 @@ std::vector<std::string> CmakeNames::expand(const std::string& argument) {
     names = std::move(longer);
   }
   return names;
+}
+
+std::vector<std::vector<std::string>> CmakeNames::unroll(std::span<const std::string> arguments) {
+  const std::vector<std::string> written(arguments.begin(), arguments.end());
+  const std::size_t start = written[0].find("${");
+  const std::size_t end = written[0].find('}', start);
+  if (end == std::string::npos) return {written};
+  const std::string reference = written[0].substr(start, end + 1 - start);
+  const auto known = values_.find(reference.substr(2, reference.size() - 3));
+  if (known == values_.end() || known->second.empty()) return {written};
+  std::vector<std::vector<std::string>> rounds;
+  for (const std::string& value : known->second) {
+    for (std::string& argument : rounds.emplace_back(written)) {
+      expanded_bytes_ +=
+          sizeof(argument) + argument.size() + std::ranges::count(argument, '$') * value.size();
+      if (expanded_bytes_ > kMaxExpansionBytes) return {written};
+      argument = replace_all(argument, reference, value);
+    }
+  }
+  return rounds;
 }
 
 std::optional<std::string> CmakeNames::path_of(const std::string& name,

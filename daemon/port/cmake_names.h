@@ -27,6 +27,9 @@ class CmakeNames {
   // One name for each value of the loop variables in `argument`. Unknown variables stay as they are.
   std::vector<std::string> expand(const std::string& argument);
 
+  // A command's arguments once for each value of the variable in the first of them, the target's name.
+  std::vector<std::vector<std::string>> unroll(std::span<const std::string> arguments);
+
   // The path of an expanded name that stands in a file of `list_folder`.
   std::optional<std::string> path_of(const std::string& name, const std::string& list_folder) const;
 

@@ -13,8 +13,9 @@ using Words = std::initializer_list<std::string_view>;
 
 bool is_any(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
 
-bool has_any(std::string_view word, Words parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(word, part); });
+// Whether one of the parts between underscores is among `words`.
+bool has_word(std::string_view name, Words words) {
+  return std::ranges::any_of(split(name, '_'), [&](std::string_view part) { return is_any(part, words); });
 }
 
 bool ends_with_any(std::string_view word, Words ends) {
@@ -25,13 +26,14 @@ bool ends_with_any(std::string_view word, Words ends) {
 
 CommandRole role_of(std::string_view command) {
   if (command.ends_with("link_libraries")) return CommandRole::Links;
-  const bool adds = contains(command, "add_");
+  const bool adds = has_word(command, {"add"});
   if (command.ends_with("tablegen") && !adds) return CommandRole::TableGen;
-  if (is_any(command, {"add_test", "add_subdirectory", "file", "string", "message", "option", "unset",
-                       "source_group", "execute_process", "math", "function", "macro"}) ||
-      has_any(command, {"custom_", "dependencies", "definitions", "propert", "options", "flag", "install",
-                        "check_", "try_", "find_", "configure_", "get_", "cmake_", "include", "precompile",
-                        "tablegen_target", "symlink"})) {
+  if (is_any(command, {"add_test", "file", "string", "message", "option", "unset", "source_group",
+                       "execute_process", "math", "function", "macro", "while", "endforeach"}) ||
+      command.starts_with("cmake_") || command.ends_with("tablegen_target") ||
+      has_word(command, {"custom", "dependencies", "definitions", "property", "properties", "options", "flag",
+                         "flags", "cflags", "install", "check", "try", "find", "configure", "get",
+                         "directories", "precompile", "symlink"})) {
     return CommandRole::Other;
   }
   if (adds &&

@@ -110,6 +110,16 @@ std::string Condition::text() const {
   return join(parts, " ");
 }
 
+std::string Condition::summary() const {
+  std::vector<std::string> parts;
+  for (const Link* link = last_.get(); link != nullptr; link = link->outer.get()) {
+    if (link->holds || parts.empty())
+      parts.push_back((link->holds ? "if (" : "unless (") + link->test->text + ")");
+  }
+  std::ranges::reverse(parts);
+  return join(parts, " ");
+}
+
 bool Condition::excludes(const Condition& other) const {
   const auto contradict = [](const Link& first, const Link& second) {
     const Test& ours = *first.test;

@@ -28,6 +28,8 @@ class Condition {
   std::size_t size() const { return last_ ? last_->size : 0; }
   std::set<std::string> terms() const;
   std::string text() const;
+  // For people: without the tests that an `else if` branch has passed by.
+  std::string summary() const;
   // Whether the two can be seen never to hold together.
   bool excludes(const Condition& other) const;
 

@@ -87,8 +87,23 @@ Placement Election::decide(const std::string& file) const {
     return {Placement::Verdict::Omitted};
   }
   if (tally("").voters == 0) return {};
+  const auto is_for_headers = [&](const auto& vote) { return scope_.lists[vote.first].is_for_headers(); };
+  if (kind_of(file) == FileKind::Compiled && tally("source").voters == 0 &&
+      std::ranges::any_of(tally("").votes, is_for_headers)) {
+    return {};
+  }
   for (const std::string& trait : traits_of(file)) {
-    if (overrules(tally(trait), trait)) return {Placement::Verdict::Found, tally(trait).winners()};
+    if (!overrules(tally(trait), trait)) continue;
+    Placement placement{Placement::Verdict::Found, tally(trait).winners()};
+    // A folder outside the BUILD.gn's own is no part of its layout, and can't outvote nearly all the rest.
+    const std::vector<std::size_t> majority = tally(kind_trait(file)).winners();
+    const bool is_outside = trait.starts_with('/') && !is_under(file, scope_.folder);
+    if (is_outside && !majority.empty() && majority != placement.lists) {
+      placement.verdict = Placement::Verdict::Split;
+      std::ranges::copy_if(majority, std::back_inserter(placement.lists),
+                           [&](std::size_t list) { return !tally(trait).votes.contains(list); });
+    }
+    return placement;
   }
   return without_majority();
 }

@@ -12,12 +12,30 @@
 namespace tw::port {
 namespace {
 
-std::string draft_list(std::string_view variable, const std::vector<std::string>& values) {
+std::string draft_list(std::string_view variable, const std::vector<std::string>& values,
+                       std::string_view sign = "=") {
   if (values.empty()) return "";
-  if (values.size() == 1) return fmt::format("  {} = [ {} ]\n", variable, gn_quote(values[0]));
-  std::string text = fmt::format("  {} = [\n", variable);
+  if (values.size() == 1) return fmt::format("  {} {} [ {} ]\n", variable, sign, gn_quote(values[0]));
+  std::string text = fmt::format("  {} {} [\n", variable, sign);
   for (const std::string& value : values) text += "    " + gn_quote(value) + ",\n";
   return text + "  ]\n";
+}
+
+std::string with_line_ends_of(const GnFile& file, const std::string& text) {
+  return contains(file.text, "\r\n") ? replace_all(text, "\n", "\r\n") : text;
+}
+
+// Empty for a term that is no platform.
+std::string test_for(const std::string& term) {
+  static const std::set<std::string> systems{"aix", "android", "freebsd", "fuchsia", "ios", "linux",
+                                             "mac", "netbsd",  "openbsd", "solaris", "win", "zos"};
+  static const std::set<std::string> processors{"arm",     "arm64", "loongarch64", "mips64",
+                                                "riscv64", "s390x", "x64",         "x86"};
+  const bool is_negated = term.starts_with('!');
+  const std::string name = term.substr(is_negated ? 1 : 0);
+  if (!systems.contains(name) && !processors.contains(name)) return "";
+  return fmt::format("current_{} {} {}", systems.contains(name) ? "os" : "cpu",
+                     is_negated ? "!=" : "==", gn_quote(name));
 }
 
 std::string type_for(const std::string& command) {
@@ -103,10 +121,27 @@ std::string draft_build_file(const CmakeFolder& cmake, Mirror& mirror) {
   return join(parts, "\n");
 }
 
+std::optional<FileEdit> draft_branch(const GnFile& file, const GnList& list, const CmakeList& cmake,
+                                     std::vector<std::string> names) {
+  std::vector<std::string> tests;
+  std::ranges::transform(cmake.condition.terms(), std::back_inserter(tests), test_for);
+  const std::size_t end = file.text.find('\n', list.close);
+  if (tests.empty() || std::ranges::count(tests, "") > 0 || !list.whole || end == std::string::npos)
+    return std::nullopt;
+  const std::size_t start = file.text.rfind('\n', list.operator_end) + 1;
+  const std::string indent = file.text.substr(start, file.text.find_first_not_of(" \t", start) - start);
+  std::ranges::sort(names);
+  const std::string block = fmt::format("if ({}) {{\n{}}}", join(tests, " && "),
+                                        draft_list(list.variable, names, cmake.subtracts ? "-=" : "+="));
+  FileEdit edit{file.path, file.text, file.text};
+  edit.after.insert(end + 1,
+                    with_line_ends_of(file, indent + replace_all(block, "\n", "\n" + indent) + "\n"));
+  return edit;
+}
+
 FileEdit append_to(const GnFile& file, const std::string& draft) {
-  const std::string added = (file.text.ends_with('\n') ? "\n" : "\n\n") + draft;
   return {file.path, file.text,
-          file.text + (contains(file.text, "\r\n") ? replace_all(added, "\n", "\r\n") : added)};
+          file.text + with_line_ends_of(file, (file.text.ends_with('\n') ? "\n" : "\n\n") + draft)};
 }
 
 }  // namespace tw::port

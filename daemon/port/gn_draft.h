@@ -16,6 +16,11 @@ std::string draft_tablegen(const std::string& output, const TableGenRule& rule, 
 // Empty when the folder has nothing that can be drafted.
 std::string draft_build_file(const CmakeFolder& cmake, Mirror& mirror);
 
+// Adds an `if` after `list` that does with `names` what `cmake` does. Nothing unless its condition is a
+// platform.
+std::optional<FileEdit> draft_branch(const GnFile& file, const GnList& list, const CmakeList& cmake,
+                                     std::vector<std::string> names);
+
 FileEdit append_to(const GnFile& file, const std::string& draft);
 
 }  // namespace tw::port

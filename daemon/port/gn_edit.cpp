@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "port/gn_rows.h"
+#include "port/row_editor.h"
 
 namespace tw::port {
 namespace {
@@ -98,6 +99,13 @@ std::vector<Replacement> edit_list(const GnFile& file, const GnList& list, const
 }
 
 }  // namespace
+
+std::vector<ItemComments> comments_in(const GnFile& file, const GnList& list) {
+  std::vector<ItemComments> comments(list.items.size());
+  if (has_one_item_per_line(file, list))
+    std::ranges::transform(read_rows(file, list).rows, comments.begin(), comments_of);
+  return comments;
+}
 
 std::string edit_gn(const GnFile& file, const std::map<std::size_t, ListEdit>& edits) {
   std::string text;

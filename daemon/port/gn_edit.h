@@ -11,18 +11,28 @@
 
 namespace tw::port {
 
+// Each is a line, from its "#" on.
+struct ItemComments {
+  std::vector<std::string> above;
+  std::vector<std::string> beside;
+};
+
 // Items are named by their index in GnList::items.
 struct Insertion {
   std::string literal;  // With its quotes.
   std::optional<std::size_t>
-      neighbour;  // Its neighbour in CMake: tells the section, and the place if unsorted.
-  std::optional<std::size_t> heir_of;  // A removed item whose comments it takes over.
+      neighbour;          // Its neighbour in CMake: tells the section, and the place if unsorted.
+  bool precedes = false;  // Whether it comes before that neighbour.
+  ItemComments comments;
 };
 
 struct ListEdit {
   std::set<std::size_t> removals;
   std::vector<Insertion> insertions;
 };
+
+// For each item, the comments that are about it alone.
+std::vector<ItemComments> comments_in(const GnFile& file, const GnList& list);
 
 // The file's text after the edits, which are keyed by index in GnFile::lists. What `gn format` would leave
 // alone it will leave alone afterwards, and nothing outside the edited lists changes.

@@ -19,6 +19,11 @@ class GnParser {
   void parse() {
     while (peek().kind != Kind::End) statement({});
     for (const std::string& name : reassigned_) file_.constants.erase(name);
+    std::size_t at = 0;
+    for (const GnToken& token : tokens_) {
+      note_comments(std::string_view(file_.text).substr(at, token.begin - at));
+      at = token.end();
+    }
   }
 
  private:
@@ -173,6 +178,18 @@ class GnParser {
     }
   }
 
+  void note_comments(std::string_view gap) {
+    const auto is_in_name = [](char letter) {
+      return is_word(letter) || letter == '.' || letter == '-' || letter == '+';
+    };
+    for (auto start = std::ranges::find(gap, '#');
+         (start = std::find_if(start, gap.end(), is_in_name)) != gap.end();) {
+      const std::string_view word(start, std::find_if_not(start, gap.end(), is_in_name));
+      file_.commented_names.emplace(word.substr(0, word.find_last_not_of('.') + 1));
+      start += word.size();
+    }
+  }
+
   void note_string(const GnList& around, const std::string& value) {
     if (in_source_list_) return;
     file_.other_strings.insert(value);
@@ -200,6 +217,8 @@ class GnParser {
     // Edits must not overlap, so of nested lists only the outer one counts.
     while (!file_.lists.empty() && file_.lists.back().open > found.open) file_.lists.pop_back();
     if (!found.variable.empty()) file_.lists.push_back(std::move(found));
+    if (file_.lists.size() > kMaxLists)
+      fail("the file has more than " + std::to_string(kMaxLists) + " lists");
   }
 
   GnFile& file_;

@@ -53,6 +53,7 @@ struct GnFile {
   std::vector<GnList> lists;
   std::vector<std::string> imports;
   std::set<std::string> other_strings;           // Those outside lists of sources.
+  std::set<std::string> commented_names;         // The words in comments, split at slashes too.
   std::map<std::string, std::string> constants;  // Variables that are given one plain string, once.
 
   // The text without the lists of sources: what only a person changes.

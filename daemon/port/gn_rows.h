@@ -1,24 +1,31 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "port/gn_edit.h"
 
+// Reads a list that has one item a line, with each comment where it belongs.
 namespace tw::port {
 
-// Where and how a list's lines are written.
-struct ListStyle {
-  std::string newline;
-  std::string indent;  // Of the closing bracket.
-  bool sorted = true;  // Whether gn format sorts this list.
+struct Row {
+  std::string heading;  // Whole lines that are about this row and those below.
+  std::string above;    // Whole lines that are about this row.
+  std::string indent;
+  std::string literal;
+  std::string rest;  // The comma, a comment, and the line end.
 };
 
-// Whether each item, and the closing bracket, starts a line.
+struct Rows {
+  std::string head;  // The rest of the opening bracket's line.
+  std::vector<Row> rows;
+  std::string tail;  // Up to the closing bracket.
+};
+
+// Whether each item, and the closing bracket, starts a line. Only such a list can be read.
 bool has_one_item_per_line(const GnFile& file, const GnList& list);
 
-// The text between the brackets after the edit, one item a line. The list must have one item per line
-// already, or stand on one line.
-std::string edit_rows(const GnFile& file, const GnList& list, const ListEdit& edit, const ListStyle& style);
+Rows read_rows(const GnFile& file, const GnList& list);
+ItemComments comments_of(const Row& row);
 
 }  // namespace tw::port

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "port/gn_tokens.h"
 #include "port/paths.h"
-#include "port/syntax.h"
 
 namespace tw::port {
 namespace {
@@ -62,10 +61,15 @@ bool SourceList::is_dummy() const {
   return contains(name, "unused") || name.starts_with("dummy") || name.ends_with("dummy");
 }
 
+bool SourceList::is_for_headers() const {
+  const std::string& name = syntax().variable;
+  return name == "public" || name.ends_with("headers") || name.ends_with("hdrs");
+}
+
 std::string SourceList::describe() const {
   std::string text = syntax().variable;
   if (target() != nullptr) text += fmt::format(" of {}(\"{}\")", target()->type, target()->name);
-  return syntax().condition.always() ? text : text + " " + syntax().condition.text();
+  return syntax().condition.always() ? text : text + " " + syntax().condition.summary();
 }
 
 std::string SourceList::spell(const std::string& path, std::optional<std::size_t> model) const {
@@ -114,14 +118,7 @@ bool GnScope::mentions(const std::string& file) const {
 }
 
 bool GnScope::comments_on(const std::string& file) const {
-  const std::string_view text = main->text;
-  const std::string_view name = name_in_folder(file);
-  for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-    const std::string_view line = text.substr(0, at).substr(text.substr(0, at).rfind('\n') + 1);
-    const bool goes_on = at + name.size() < text.size() && is_word(text[at + name.size()]);
-    if (contains(line, "#") && contains(" \"/#", line.substr(line.size() - 1)) && !goes_on) return true;
-  }
-  return false;
+  return main->commented_names.contains(std::string(name_in_folder(file)));
 }
 
 bool GnScope::flows_into(std::size_t inner, std::size_t outer) const {

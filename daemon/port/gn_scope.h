@@ -26,6 +26,7 @@ struct SourceList {
   bool joins(const SourceList& other) const;
   // It exists only so that a script finds the names.
   bool is_dummy() const;
+  bool is_for_headers() const;
   std::string describe() const;
   // The literal for `path`, with "//" or a variable in front if the item `model` has that.
   std::string spell(const std::string& path, std::optional<std::size_t> model) const;

@@ -49,6 +49,7 @@ void Mirror::write(const std::string& path, std::string text) {
 }
 
 std::vector<std::string> Mirror::labels_for(const std::string& name) {
+  if (const auto known = labels_.find(name); known != labels_.end()) return known->second;
   if (build_texts_.empty()) {
     for (const std::string& folder : mirrored_folders())
       build_texts_[folder] = tree_.read(build_file(folder)).value_or("");
@@ -67,7 +68,7 @@ std::vector<std::string> Mirror::labels_for(const std::string& name) {
       continue;  // It is reported when its own folder changes.
     }
   }
-  return ranked.rbegin()->second;
+  return labels_[name] = ranked.rbegin()->second;
 }
 
 bool Mirror::builds(const std::string& label, const std::string& name) {

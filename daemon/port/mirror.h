@@ -47,7 +47,8 @@ class Mirror {
   std::string root_;
   std::map<std::string, std::shared_ptr<const GnFile>> files_;
   std::map<std::pair<std::string, std::size_t>, std::set<std::string>> transients_;
-  std::map<std::string, std::string> build_texts_;  // By folder.
+  std::map<std::string, std::vector<std::string>> labels_;  // By CMake name.
+  std::map<std::string, std::string> build_texts_;          // By folder.
 };
 
 // Whether the GN target bears the CMake target's name, which may have a prefix such as "LLVM".

@@ -1,5 +1,6 @@
 #include "port/paths.h"
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -48,6 +49,13 @@ std::string relative_to(std::string_view path, std::string_view folder) {
   std::string up;
   for (; !is_under(path, common); common = folder_of(common)) up += "../";
   return up + std::string(path.substr(std::min(path.size(), common.size() + (common.empty() ? 0 : 1))));
+}
+
+std::size_t shared_letters(std::string_view first, std::string_view second) {
+  const std::size_t start = std::ranges::mismatch(first, second).in1 - first.begin();
+  const std::size_t end =
+      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first - first.rbegin();
+  return std::min({start + end, first.size(), second.size()});
 }
 
 std::string cmake_file_in(std::string_view folder) { return path_in(folder, "CMakeLists.txt"); }

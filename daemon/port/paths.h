@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ bool is_under(std::string_view path, std::string_view folder);
 // Where `name`, written in `folder`, points; nothing when that is outside the repository.
 std::optional<std::string> resolve(std::string_view folder, std::string_view name);
 std::string relative_to(std::string_view path, std::string_view folder);
+
+// How many letters two names share at their start and their end.
+std::size_t shared_letters(std::string_view first, std::string_view second);
 
 std::string cmake_file_in(std::string_view folder);
 bool is_cmake_file(std::string_view path);

@@ -21,6 +21,22 @@ Placement if_unique(std::vector<std::size_t> lists) {
 
 }  // namespace
 
+Placer::Placer(const CmakeDiff& diff, const GnScope& scope) : diff_(diff), scope_(scope) {
+  // A variable that is only ever used under a condition is under that condition too.
+  std::map<std::string_view, const Condition*> plainest_uses;
+  for (const CmakeList& user : diff.after.lists) {
+    if (user.subtracts || user.defines_target) continue;
+    for (const std::string& variable : user.variables) {
+      const Condition*& plainest = plainest_uses[variable];
+      if (plainest == nullptr || user.condition.size() < plainest->size()) plainest = &user.condition;
+    }
+  }
+  for (const CmakeList& list : diff.after.lists) {
+    terms_.push_back(list.condition.terms());
+    if (const Condition* use = plainest_uses[list.owner]) terms_.back().merge(use->terms());
+  }
+}
+
 // The files that were in the list before and have not gone to another. Files that CMake lists only here say
 // more than shared ones.
 std::vector<std::string> Placer::siblings(std::size_t list) const {
@@ -47,27 +63,34 @@ std::vector<std::string> Placer::siblings(std::size_t list) const {
              : all;
 }
 
+// A list under a condition learns only from others under conditions: they show whether GN heeds those.
+std::vector<std::string> Placer::companions(std::size_t list) const {
+  const CmakeList& ours = diff_.after.lists[list];
+  std::set<std::string> owners;
+  for (const std::set<std::string>& variables : diff_.after.companions) {
+    if (variables.contains(ours.owner)) owners.insert(variables.begin(), variables.end());
+  }
+  std::vector<std::string> files;
+  for (const CmakeList& other : diff_.after.lists) {
+    if (!owners.contains(other.owner) || other.subtracts ||
+        other.condition.always() != ours.condition.always())
+      continue;
+    std::ranges::copy_if(other.files, std::back_inserter(files), [&](const std::string& file) {
+      return kind_of(file) != FileKind::Compiled && diff_.before.lists_file(file);
+    });
+  }
+  return files;
+}
+
 bool Placer::are_related(const CmakeList& first, const CmakeList& second) const {
   if (first.subtracts || second.subtracts) return false;
   const std::set<std::string>& targets = diff_.targets_of(first.owner);
   return first.owner == second.owner || (!targets.empty() && targets == diff_.targets_of(second.owner));
 }
 
-// A variable that is only ever used under a condition is under that condition too.
-std::set<std::string> Placer::terms_of(const CmakeList& list) const {
-  const CmakeList* plainest_user = nullptr;
-  for (const CmakeList& user : diff_.after.lists) {
-    if (user.subtracts || user.defines_target || !user.variables.contains(list.owner)) continue;
-    if (plainest_user == nullptr || user.condition.size() < plainest_user->condition.size())
-      plainest_user = &user;
-  }
-  std::set<std::string> terms = list.condition.terms();
-  if (plainest_user != nullptr) terms.merge(plainest_user->condition.terms());
-  return terms;
-}
-
 std::vector<std::string> Placer::voters_of(Voters voters, std::size_t list) const {
   if (voters == Voters::Siblings) return siblings(list);
+  if (voters == Voters::Companions) return companions(list);
   if (voters == Voters::Arrivals) return diff_.after.lists[list].files;
   std::vector<std::string> files;
   if (voters == Voters::Former) {
@@ -79,10 +102,9 @@ std::vector<std::string> Placer::voters_of(Voters voters, std::size_t list) cons
     return files;
   }
   const CmakeList& ours = diff_.after.lists[list];
-  const std::set<std::string> terms = terms_of(ours);
   for (std::size_t other = 0; other < diff_.after.lists.size(); ++other) {
     const CmakeList& theirs = diff_.after.lists[other];
-    if (other != list && are_related(ours, theirs) && terms_of(theirs) == terms) {
+    if (other != list && are_related(ours, theirs) && terms_[other] == terms_[list]) {
       std::ranges::move(siblings(other), std::back_inserter(files));
     }
   }
@@ -93,7 +115,12 @@ const Election& Placer::election(Voters voters, std::size_t list) {
   const std::pair key(voters, list);
   if (const auto known = elections_.find(key); known != elections_.end()) return known->second;
   const bool subtracts = (voters == Voters::Former ? diff_.before : diff_.after).lists[list].subtracts;
-  return elections_.try_emplace(key, scope_, voters_of(voters, list), subtracts).first->second;
+  std::vector<std::string> files = voters_of(voters, list);
+  // That GN lacks a new file says nothing.
+  std::erase_if(files, [&](const std::string& file) {
+    return !diff_.before.lists_file(file) && !scope_.adding.contains(file);
+  });
+  return elections_.try_emplace(key, scope_, files, subtracts).first->second;
 }
 
 // The GN lists of the variable or target that has the CMake list's name, or the name of its only target.
@@ -135,12 +162,19 @@ Placement Placer::place_without_siblings(std::size_t list) {
       family.push_back(index);
     }
   }
+  // An empty list beside others is filled in some other way.
+  const auto is_elsewhere = [&](std::size_t index) {
+    return !scope_.lists[index].joins(scope_.lists[family[0]]);
+  };
+  if (is_guess && std::ranges::any_of(family, is_elsewhere)) {
+    std::erase_if(family, [&](std::size_t index) { return scope_.lists[index].items.empty(); });
+  }
   // Without a name, only a variable that holds nothing foreign, under any condition, will do.
   std::vector<std::size_t> foreign;
   std::ranges::copy_if(family, std::back_inserter(foreign), [&](std::size_t index) {
     return is_guess && takes_strangers(scope_.lists[index], ours);
   });
-  const std::set<std::string> terms = terms_of(ours);
+  const std::set<std::string>& terms = terms_[list];
   std::erase_if(family, [&](std::size_t index) {
     const SourceList& candidate = scope_.lists[index];
     const auto joins = [&](const SourceList& other) { return candidate.joins(other); };
@@ -156,17 +190,32 @@ Placement Placer::place_without_siblings(std::size_t list) {
   return if_unique(std::move(family));
 }
 
+// Siblings that several GN lists hold may be there for this CMake list's sake, or for another's.
+const Placement& Placer::choose_among(std::size_t list, const std::vector<std::size_t>& holders) {
+  const auto [known, is_new] = choices_.try_emplace({list, holders}, Placement{Verdict::Found, holders});
+  Placement& choice = known->second;
+  if (!is_new) return choice;
+  const CmakeList& ours = diff_.after.lists[list];
+  std::vector<std::size_t> own = holders;
+  std::erase_if(own, [&](std::size_t index) { return takes_strangers(scope_.lists[index], ours); });
+  std::vector<std::size_t> named = named_lists(ours);
+  std::erase_if(named, [&](std::size_t index) { return !has(holders, index); });
+  const bool all_shared = std::ranges::all_of(siblings(list), [&](const std::string& file) {
+    return !scope_.adding.contains(file) || diff_.before.lists_with(file, ours.subtracts).size() > 1;
+  });
+  if (!named.empty() && own != holders) {
+    choice.lists = named;
+  } else if (all_shared && !ours.subtracts) {
+    choice = own.size() == 1 ? Placement{Verdict::Found, own} : Placement{Verdict::Split, holders};
+  }
+  return choice;
+}
+
 Placement Placer::place(std::size_t list, const std::string& file) {
   const CmakeList& ours = diff_.after.lists[list];
   Placement placement = election(Voters::Siblings, list).decide(file);
   const bool needs_siblings = ours.subtracts || !ours.certain || kind_of(file) == FileKind::Other;
-  if (placement.found() && placement.lists.size() > 1) {
-    // Siblings that several targets share don't say which of them this list is.
-    std::vector<std::size_t> named = named_lists(ours);
-    std::erase_if(named, [&](std::size_t index) { return !has(placement.lists, index); });
-    const auto is_foreign = [&](std::size_t index) { return takes_strangers(scope_.lists[index], ours); };
-    if (!named.empty() && std::ranges::any_of(placement.lists, is_foreign)) placement.lists = named;
-  }
+  if (placement.found() && placement.lists.size() > 1) placement = choose_among(list, placement.lists);
   if (placement.verdict != Verdict::NoList || needs_siblings) return placement;
   placement = election(Voters::Relatives, list).decide(file);
   if (placement.found() || placement.verdict == Verdict::Omitted || scope_.folder != diff_.after.folder)
@@ -175,8 +224,18 @@ Placement Placer::place(std::size_t list, const std::string& file) {
   return placement.verdict == Verdict::Split ? placement : by_name_[list];
 }
 
-Placement Placer::place_with_arrivals(std::size_t list, const std::string& file) {
-  return election(Voters::Arrivals, list).decide(file);
+Placement Placer::place_newcomer(std::size_t list, const std::string& file) {
+  Placement placement = election(Voters::Arrivals, list).decide(file);
+  if (placement.verdict != Verdict::NoList || kind_of(file) == FileKind::Compiled) return placement;
+  placement = election(Voters::Companions, list).decide(file);
+  const bool is_plain = placement.found() && placement.lists.size() == 1 &&
+                        scope_.lists[placement.lists[0]].syntax().condition.always();
+  return is_plain ? placement : Placement();
+}
+
+bool Placer::has_namesake(const CmakeList& list) const {
+  return std::ranges::any_of(named_lists(list),
+                             [&](std::size_t index) { return scope_.lists[index].target() == nullptr; });
 }
 
 Placement Placer::place_before(std::size_t list, const std::string& file) {

@@ -14,22 +14,27 @@ namespace tw::port {
 // Finds the GN lists that stand for a CMake list.
 class Placer {
  public:
-  Placer(const CmakeDiff& diff, const GnScope& scope) : diff_(diff), scope_(scope) {}
+  Placer(const CmakeDiff& diff, const GnScope& scope);
 
   // Where `file` of the list after belongs.
   Placement place(std::size_t list, const std::string& file);
-  // Where the files that came to the list from others are now. It is the last resort for a new file.
-  Placement place_with_arrivals(std::size_t list, const std::string& file);
+  // The last resort for a new file: where the files that came to the list from others are now, or for a
+  // header, where the headers of the variables that are used together with this one are.
+  Placement place_newcomer(std::size_t list, const std::string& file);
   // Where the other files of the list before are.
   Placement place_before(std::size_t list, const std::string& file);
 
+  // Whether a GN variable has the name of the CMake variable.
+  bool has_namesake(const CmakeList& list) const;
+
  private:
-  enum class Voters { Siblings, Relatives, Arrivals, Former };
+  enum class Voters { Siblings, Relatives, Arrivals, Companions, Former };
   const Election& election(Voters voters, std::size_t list);
   std::vector<std::string> voters_of(Voters voters, std::size_t list) const;
   std::vector<std::string> siblings(std::size_t list) const;
+  std::vector<std::string> companions(std::size_t list) const;
   bool are_related(const CmakeList& first, const CmakeList& second) const;
-  std::set<std::string> terms_of(const CmakeList& list) const;
+  const Placement& choose_among(std::size_t list, const std::vector<std::size_t>& holders);
   std::vector<std::size_t> named_lists(const CmakeList& list) const;
   Placement place_without_siblings(std::size_t list);
   bool takes_strangers(const SourceList& candidate, const CmakeList& list) const;
@@ -38,6 +43,8 @@ class Placer {
   const GnScope& scope_;
   std::map<std::pair<Voters, std::size_t>, Election> elections_;
   std::map<std::size_t, Placement> by_name_;
+  std::map<std::pair<std::size_t, std::vector<std::size_t>>, Placement> choices_;
+  std::vector<std::set<std::string>> terms_;  // The condition of each list after.
 };
 
 }  // namespace tw::port

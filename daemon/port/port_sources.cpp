@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "port/folder_job.h"
+#include "port/neighbours.h"
+#include "port/open_files.h"
 #include "port/paths.h"
 #include "port/placer.h"
 #include "port/renames.h"
@@ -51,7 +53,9 @@ class SourcePorter {
   }
 
   void report(std::vector<Finding>& findings) const {
-    for (const auto& [list, open] : open_) findings.push_back(describe(list, open));
+    for (const auto& [list, open] : open_) {
+      findings.push_back(describe_open_files(job_, diff_.after, diff_.after.lists[list], open));
+    }
     if (!still_mentioned_.empty()) {
       findings.push_back(
           job_.finding(fmt::format("{} still names {}, which the commit deleted.", scope_.main->path,
@@ -61,21 +65,16 @@ class SourcePorter {
   }
 
  private:
-  struct OpenFiles {
-    std::vector<std::string> files;
-    Lists candidates;
-  };
-
   Placement homes_of_new(std::size_t list, const std::string& file) {
     if (const auto rename = renames_.find(file);
         rename != renames_.end() && diff_.after.lists_of.at(file).size() == 1) {
-      const auto holders = scope_.adding.find(rename->second.from);
-      if (holders != scope_.adding.end() && diff_.before.lists_of.at(rename->second.from).size() == 1) {
+      const auto holders = scope_.adding.find(rename->second);
+      if (holders != scope_.adding.end() && diff_.before.lists_of.at(rename->second).size() == 1) {
         return {Verdict::Found, holders->second};
       }
     }
     const Placement placement = placer_.place(list, file);
-    return placement.verdict == Verdict::NoList ? placer_.place_with_arrivals(list, file) : placement;
+    return placement.verdict == Verdict::NoList ? placer_.place_newcomer(list, file) : placement;
   }
 
   void add(const FileChange& change) {
@@ -94,14 +93,17 @@ class SourcePorter {
 
     // What GN alone subtracts on some platform, it must subtract under the new name too.
     const auto rename = renames_.find(file);
-    if (rename == renames_.end() || !rename->second.is_sure || diff_.after.removals_of.contains(file)) return;
-    for (const std::size_t list : scope_.holders(rename->second.from, true))
+    if (rename == renames_.end() || diff_.after.removals_of.contains(file)) return;
+    for (const std::size_t list : scope_.holders(rename->second, true))
       insert(list, file, change.gained.front());
   }
 
   void remove(const FileChange& change) {
     const std::string& file = change.file;
     if (job_.present_tree.has_file(file)) {
+      // Only compiling needs a list. Other files may be installed or copied by name.
+      const bool is_named = job_.present.mentions.contains(std::string(name_in_folder(file)));
+      if (is_named && kind_of(file) != FileKind::Compiled) return;
       if (job_.adopted.contains(file) || job_.present.may_cover(file) ||
           second_thoughts_.about_presence(file))
         return;
@@ -117,6 +119,7 @@ class SourcePorter {
     const std::string& file = change.file;
     const Lists holders = scope_.holders(file);
     if (holders.empty() || second_thoughts_.about_place(file)) return;
+    if (only_regroups(change)) return;
     Lists wanted;
     bool all_known = true;
     for (const std::size_t list : change.kept) {
@@ -130,7 +133,9 @@ class SourcePorter {
     for (const std::size_t list : change.gained) {
       const Placement placement = placer_.place(list, file);
       if (!placement.found()) return leave_moved(change, list, placement);
-      std::ranges::copy(placement.lists, std::back_inserter(homes));
+      const auto is_real = [&](std::size_t home) { return !scope_.lists[home].is_dummy(); };
+      if (std::ranges::none_of(placement.lists, is_real)) return;  // That would take it out of the build.
+      std::ranges::copy_if(placement.lists, std::back_inserter(homes), is_real);
     }
     std::erase_if(vacated,
                   [&](std::size_t list) { return !all_known || has(wanted, list) || has(homes, list); });
@@ -142,8 +147,19 @@ class SourcePorter {
       // gn refuses to subtract a file that isn't there.
       return change.gained.empty() ? void() : leave(change.gained.front(), file, homes);
     }
+    if (!vacated.empty()) origins_[file] = vacated.front();
     for (const std::size_t list : vacated) erase(list, file);
     for (const std::size_t list : homes) insert(list, file, change.gained.front());
+  }
+
+  // Whether the file went to a new variable that is built into the same targets, under the same condition.
+  bool only_regroups(const FileChange& change) const {
+    if (change.lost.size() != 1 || change.gained.size() != 1 || diff_.predecessor(change.gained[0]))
+      return false;
+    const CmakeList& from = diff_.before.lists[change.lost[0]];
+    const CmakeList& to = diff_.after.lists[change.gained[0]];
+    return !to.defines_target && from.condition.terms() == to.condition.terms() &&
+           diff_.targets_of(from.owner) == diff_.targets_of(to.owner) && !placer_.has_namesake(to);
   }
 
   Lists homes_of_lost(const FileChange& change, const Lists& holders) {
@@ -202,32 +218,26 @@ class SourcePorter {
 
   void insert(std::size_t list, const std::string& file, std::size_t cmake_list) {
     const SourceList& home = scope_.lists[list];
-    Insertion insertion{.neighbour = neighbours(cmake_list, list)[file]};
-    if (const auto rename = renames_.find(file);
-        rename != renames_.end() && home.holds(rename->second.from)) {
-      const std::size_t old_item = home.items.find(rename->second.from)->second;
-      if (rename->second.is_sure && !job_.present.lists_file(rename->second.from))
-        insertion.heir_of = old_item;
-      insertion.neighbour = old_item;
+    const auto [known, is_new] = neighbours_.try_emplace({cmake_list, list});
+    if (is_new) known->second = find_neighbours(diff_.after.lists[cmake_list], home);
+    Insertion insertion = known->second[file];
+    // An entry's comments follow it to its new name or list.
+    if (const auto rename = renames_.find(file); rename != renames_.end() && home.holds(rename->second)) {
+      insertion.neighbour = home.items.find(rename->second)->second;
+      if (!job_.present.lists_file(rename->second)) insertion.comments = comments_on(list, rename->second);
+    } else if (const auto origin = origins_.find(file); origin != origins_.end()) {
+      insertion.comments = comments_on(origin->second, file);
     }
     insertion.literal = home.spell(file, insertion.neighbour);
     edit_of(list).insertions.push_back(std::move(insertion));
     inserted_.insert(file);
   }
 
-  // For each file of the CMake list, the item of the nearest one before it, or else after it, that GN has.
-  std::map<std::string, std::optional<std::size_t>>& neighbours(std::size_t cmake_list, std::size_t list) {
-    const auto [known, is_new] = neighbours_.try_emplace({cmake_list, list});
-    if (!is_new) return known->second;
-    const std::vector<std::string>& files = diff_.after.lists[cmake_list].files;
-    const SourceList& home = scope_.lists[list];
-    const auto first = std::ranges::find_if(files, [&](const std::string& file) { return home.holds(file); });
-    const std::string* nearest = first == files.end() ? nullptr : &*first;
-    for (const std::string& file : files) {
-      if (home.holds(file)) nearest = &file;
-      if (nearest != nullptr) known->second[file] = home.items.find(*nearest)->second;
-    }
-    return known->second;
+  const ItemComments& comments_on(std::size_t list, const std::string& file) {
+    const SourceList& holder = scope_.lists[list];
+    const auto [known, is_new] = comments_.try_emplace(list);
+    if (is_new) known->second = comments_in(*holder.file, holder.syntax());
+    return known->second[holder.items.find(file)->second];
   }
 
   void leave_moved(const FileChange& change, std::size_t list, const Placement& placement) {
@@ -251,41 +261,19 @@ class SourcePorter {
     open.files.push_back(file);
   }
 
-  Finding describe(std::size_t list, const OpenFiles& open) const {
-    const CmakeList& ours = diff_.after.lists[list];
-    std::vector<std::string> choices;
-    for (const std::size_t candidate : open.candidates) choices.push_back(scope_.lists[candidate].describe());
-    Finding finding =
-        job_.finding(fmt::format("{} {} {} {} {}{}, and {}.", cmake_file_in(job_.folder()),
-                                 ours.subtracts ? "takes" : "puts", name_some(open.files, job_.folder()),
-                                 ours.subtracts ? "out of" : "in", ours.owner,
-                                 ours.condition.always() ? "" : " " + ours.condition.text(),
-                                 choices.empty() ? "no GN list stands for that"
-                                                 : "in GN that could mean " + join(choices, " or ")),
-                     open.files);
-    if (open.candidates.empty()) return finding;
-    const SourceList& likeliest = scope_.lists[open.candidates.front()];
-    ListEdit edit;
-    for (const std::string& file : open.files) {
-      if (!likeliest.holds(file)) edit.insertions.push_back({likeliest.spell(file, std::nullopt)});
-    }
-    const GnFile& file = *likeliest.file;
-    finding.suggestion = {file.path, file.text, edit_gn(file, {{likeliest.index, edit}})};
-    return finding;
-  }
-
   const FolderJob& job_;
   const GnScope& scope_;
   const CmakeDiff& diff_;
   Placer placer_;
   SecondThoughts second_thoughts_;
-  std::map<std::string, Rename> renames_;
+  std::map<std::string, std::string> renames_;
   const Tree& after_;
   GnEdits& edits_;
   std::set<std::string> inserted_;
-  std::map<std::pair<std::size_t, std::size_t>, std::map<std::string, std::optional<std::size_t>>>
-      neighbours_;
-  std::map<std::size_t, OpenFiles> open_;  // By CMake list.
+  std::map<std::pair<std::size_t, std::size_t>, std::map<std::string, Insertion>> neighbours_;
+  std::map<std::size_t, std::vector<ItemComments>> comments_;  // By GN list.
+  std::map<std::string, std::size_t> origins_;                 // The GN list that a file is moved from.
+  std::map<std::size_t, OpenFiles> open_;                      // By CMake list.
   std::vector<std::string> still_mentioned_;
 };
 

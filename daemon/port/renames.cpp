@@ -27,13 +27,20 @@ bool mostly_same(const std::set<std::string>& first, const std::set<std::string>
   return 2 * static_cast<std::size_t>(shared) > std::max(first.size(), second.size());
 }
 
+// For files that are too short to be told by their lines.
+bool are_named_alike(const std::string& first, const std::string& second) {
+  const std::size_t longer = std::max(stem_of(first).size(), stem_of(second).size());
+  return kind_of(first) == kind_of(second) &&
+         3 * shared_letters(stem_of(first), stem_of(second)) >= 2 * longer;
+}
+
 struct Turnover {
   std::vector<std::string> gone;
   std::vector<std::string> come;
 };
 
 void pair_up(const Turnover& list, const Tree& before, const Tree& after,
-             std::map<std::string, Rename>& renames) {
+             std::map<std::string, std::string>& renames) {
   const auto name_of = [](const std::string& file) { return std::pair(stem_of(file), kind_of(file)); };
   std::multimap<std::pair<std::string_view, FileKind>, std::string> by_name;
   for (const std::string& file : list.gone) by_name.emplace(name_of(file), file);
@@ -48,19 +55,20 @@ void pair_up(const Turnover& list, const Tree& before, const Tree& after,
       if (mostly_same(old_lines, lines)) alike.push_back(old);
     }
     if (alike.size() == 1) {
-      renames[file] = {alike[0], true};
+      renames[file] = alike[0];
     } else if (by_name.count(name_of(file)) == 1 && !after.has_file(by_name.find(name_of(file))->second)) {
-      renames[file] = {by_name.find(name_of(file))->second, true};
+      renames[file] = by_name.find(name_of(file))->second;
     } else if (list.gone.size() == 1 && list.come.size() == 1 &&
-               before.read(list.gone[0]) == after.read(file)) {
-      renames[file] = {list.gone[0], false};
+               before.read(list.gone[0]) == after.read(file) && are_named_alike(list.gone[0], file)) {
+      renames[file] = list.gone[0];
     }
   }
 }
 
 }  // namespace
 
-std::map<std::string, Rename> find_renames(const CmakeDiff& diff, const Tree& before, const Tree& after) {
+std::map<std::string, std::string> find_renames(const CmakeDiff& diff, const Tree& before,
+                                                const Tree& after) {
   std::map<std::size_t, Turnover> lists;
   for (const FileChange& change : diff.changes()) {
     if (change.subtracts) continue;
@@ -70,7 +78,7 @@ std::map<std::string, Rename> find_renames(const CmakeDiff& diff, const Tree& be
       lists[*diff.predecessor(change.gained.front())].come.push_back(change.file);
     }
   }
-  std::map<std::string, Rename> renames;
+  std::map<std::string, std::string> renames;
   for (const auto& list : lists) pair_up(list.second, before, after, renames);
   return renames;
 }

@@ -8,12 +8,7 @@
 
 namespace tw::port {
 
-struct Rename {
-  std::string from;
-  bool is_sure = false;  // By name or content. Otherwise the two are merely both empty.
-};
-
-// By new name: the files that took the place of another in the same CMake list.
-std::map<std::string, Rename> find_renames(const CmakeDiff& diff, const Tree& before, const Tree& after);
+// The files that took the place of another in the same CMake list: the old name by the new one.
+std::map<std::string, std::string> find_renames(const CmakeDiff& diff, const Tree& before, const Tree& after);
 
 }  // namespace tw::port

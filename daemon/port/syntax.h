@@ -11,6 +11,7 @@ namespace tw::port {
 // LLVM's largest build file has 110 kB, and none nests ten deep.
 constexpr std::size_t kMaxFileBytes = 4 << 20;
 constexpr std::size_t kMaxNesting = 64;
+constexpr std::size_t kMaxLists = 2000;
 
 // A build file that can't be read. The message starts with "PATH:LINE: ".
 class SyntaxError : public InputError {
