@@ -21,6 +21,12 @@ std::string draft_list(std::string_view variable, const std::vector<std::string>
   return text + "  ]\n";
 }
 
+std::string draft_deps(const std::set<std::string>& labels) {
+  std::vector<std::string> sorted(labels.begin(), labels.end());
+  std::ranges::stable_partition(sorted, [](const std::string& label) { return label.starts_with(':'); });
+  return draft_list("deps", sorted);
+}
+
 std::string with_line_ends_of(const GnFile& file, const std::string& text) {
   return contains(file.text, "\r\n") ? replace_all(text, "\n", "\r\n") : text;
 }
@@ -71,9 +77,6 @@ std::string draft_target(const CmakeFolder& cmake, const CmakeList& target, Mirr
     const std::vector<std::string> found = mirror.labels_for(library);
     if (found.size() == 1) labels.insert(short_label(found[0], cmake.folder));
   }
-  std::vector<std::string> dependencies(labels.begin(), labels.end());
-  std::ranges::stable_partition(dependencies,
-                                [](const std::string& label) { return label.starts_with(':'); });
   std::vector<std::string> sources;
   for (const std::string& file : cmake.files_of(target.owner))
     sources.push_back(relative_to(file, cmake.folder));
@@ -86,7 +89,7 @@ std::string draft_target(const CmakeFolder& cmake, const CmakeList& target, Mirr
                           target.owner != folder_name && target.owner.ends_with(folder_name);
   return fmt::format("{}({}) {{\n{}{}{}}}\n", type, gn_quote(is_renamed ? folder_name : target.owner),
                      is_renamed ? "  output_name = " + gn_quote(target.owner) + "\n" : "",
-                     draft_list("deps", dependencies), draft_list("sources", sources));
+                     draft_deps(labels), draft_list("sources", sources));
 }
 
 std::string draft_tablegen(const std::string& output, const TableGenRule& rule, const GnFile* model) {
@@ -136,6 +139,15 @@ std::optional<FileEdit> draft_branch(const GnFile& file, const GnList& list, con
   FileEdit edit{file.path, file.text, file.text};
   edit.after.insert(end + 1,
                     with_line_ends_of(file, indent + replace_all(block, "\n", "\n" + indent) + "\n"));
+  return edit;
+}
+
+FileEdit draft_dependencies(const GnFile& file, const GnList& list, const std::set<std::string>& labels) {
+  FileEdit edit{file.path, file.text, file.text};
+  const std::size_t line_end = file.text.find('\n', list.close);
+  const bool ends_line = line_end != std::string::npos && trim(file.text.substr(list.close, line_end - list.close)) == "]";
+  const std::string newline = ends_line ? "" : "\n";
+  edit.after.insert((ends_line ? line_end : list.close) + 1, with_line_ends_of(file, newline + draft_deps(labels)));
   return edit;
 }
 

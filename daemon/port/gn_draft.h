@@ -21,6 +21,9 @@ std::string draft_build_file(const CmakeFolder& cmake, Mirror& mirror);
 std::optional<FileEdit> draft_branch(const GnFile& file, const GnList& list, const CmakeList& cmake,
                                      std::vector<std::string> names);
 
+// Gives the target of `list`, which has none, its dependencies.
+FileEdit draft_dependencies(const GnFile& file, const GnList& list, const std::set<std::string>& labels);
+
 FileEdit append_to(const GnFile& file, const std::string& draft);
 
 }  // namespace tw::port

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "port/cmake_syntax.h"
 #include "port/drift.h"
 #include "port/folder_job.h"
 #include "port/paths.h"
@@ -19,21 +20,40 @@ struct Revisions {
   CmakeFolder present;
 };
 
-// The folders whose CMakeLists.txt changed, or includes a file below it that did.
-std::set<std::string> changed_folders(const Change& change) {
+std::set<std::string> sources_named_in(const Tree& tree, const std::string& path) {
+  std::set<std::string> names;
+  try {
+    for (const CmakeCommand& command : parse_cmake(path, tree.read(path).value_or(""))) {
+      std::ranges::copy_if(command.arguments, std::inserter(names, names.end()),
+                           [](const std::string& word) { return kind_of(word) != FileKind::Other; });
+    }
+  } catch (const SyntaxError&) {
+    return {};  // It is reported with a folder that includes it.
+  }
+  return names;
+}
+
+// The folders whose CMakeLists.txt changed, or includes a file that did.
+std::set<std::string> changed_folders(const Change& change, const Mirror& mirror) {
   std::set<std::string> folders;
+  std::set<std::string> users;
+  std::vector<std::string_view> included;
+  bool may_be_anywhere = false;
   for (const std::string& path : change.paths) {
     if (!is_cmake_file(path)) continue;
-    std::string folder = folder_of(path);
     if (!path.ends_with(".cmake")) {
-      folders.insert(folder);
+      folders.insert(folder_of(path));
       continue;
     }
-    for (;; folder = folder_of(folder)) {
-      const std::string text = change.after.read(cmake_file_in(folder)).value_or("");
-      if (contains(text, name_in_folder(path))) folders.insert(folder);
-      if (folder.empty()) break;
-    }
+    included.push_back(name_in_folder(path));
+    for (std::string above = folder_of(path); users.insert(above).second;) above = folder_of(above);
+    // Reading every folder is worth it only for a file whose sources changed.
+    may_be_anywhere = may_be_anywhere || sources_named_in(change.before, path) != sources_named_in(change.after, path);
+  }
+  if (may_be_anywhere) std::ranges::move(mirror.mirrored_folders(), std::inserter(users, users.end()));
+  for (const std::string& folder : users) {
+    const std::string text = change.after.read(cmake_file_in(folder)).value_or("");
+    if (std::ranges::any_of(included, [&](std::string_view name) { return contains(text, name); })) folders.insert(folder);
   }
   return folders;
 }
@@ -52,7 +72,7 @@ class ChangePorter {
       : change_(change), present_(present), mirror_(mirror) {}
 
   Result port() {
-    for (const std::string& folder : changed_folders(change_)) guarded(folder, [&] { read(folder); });
+    for (const std::string& folder : changed_folders(change_, mirror_)) guarded(folder, [&] { read(folder); });
     std::set<std::string> newcomers;
     for (const auto& entry : folders_) {
       const Revisions& revisions = entry.second;

@@ -39,8 +39,14 @@ class DependencyReview {
     const auto home = std::ranges::find_if(lists, [&](std::size_t index) {
       return file_.lists[index].variable == "deps" && file_.lists[index].condition.always();
     });
-    if (home != lists.end())
-      edits_[*home].insertions.push_back({gn_quote(short_label(labels[0], job_.folder()))});
+    const std::string label = short_label(labels[0], job_.folder());
+    if (home != lists.end()) return edits_[*home].insertions.push_back({gn_quote(label)});
+    for (const std::size_t list : lists_with_sources_of(user)) {
+      const GnList& sources = file_.lists[list];
+      if (!lists.empty() || !sources.whole || !sources.condition.always()) continue;
+      first_dependencies_[list].insert(label);
+      return;
+    }
   }
 
   void lost(const std::string& name, const std::string& user) {
@@ -60,20 +66,32 @@ class DependencyReview {
     Finding finding =
         job_.finding(fmt::format("{} {}; {} may need the same change.", cmake_file_in(job_.folder()),
                                  join(changes, " and "), file_.path));
-    if (!edits_.empty()) finding.suggestion = {file_.path, file_.text, edit_gn(file_, edits_)};
+    if (!edits_.empty()) {
+      finding.suggestion = {file_.path, file_.text, edit_gn(file_, edits_)};
+    } else if (first_dependencies_.size() == 1) {
+      const auto& [list, labels] = *first_dependencies_.begin();
+      finding.suggestion = draft_dependencies(file_, file_.lists[list], labels);
+    }
     findings.push_back(std::move(finding));
   }
 
  private:
-  // The lists of dependencies of the GN target that has the CMake target's sources, or else all.
-  std::vector<std::size_t> lists_of(const std::string& user) const {
-    std::set<std::size_t> targets;
+  // The lists inside the BUILD.gn's targets that have the CMake target's sources.
+  std::set<std::size_t> lists_with_sources_of(const std::string& user) const {
+    std::set<std::size_t> lists;
     for (const std::string& source : job_.present.files_of(user)) {
       for (const std::size_t holder : job_.scope.holders(source)) {
         const SourceList& list = job_.scope.lists[holder];
-        if (list.file == job_.scope.main && list.syntax().target) targets.insert(*list.syntax().target);
+        if (list.file == job_.scope.main && list.syntax().target) lists.insert(list.index);
       }
     }
+    return lists;
+  }
+
+  // The lists of dependencies of the GN target that has the CMake target's sources, or else all.
+  std::vector<std::size_t> lists_of(const std::string& user) const {
+    std::set<std::size_t> targets;
+    for (const std::size_t list : lists_with_sources_of(user)) targets.insert(*file_.lists[list].target);
     std::vector<std::size_t> lists;
     for (std::size_t index = 0; index < file_.lists.size(); ++index) {
       const GnList& list = file_.lists[index];
@@ -114,6 +132,7 @@ class DependencyReview {
   std::set<std::string> gained_;
   std::set<std::string> lost_;
   std::map<std::size_t, ListEdit> edits_;
+  std::map<std::size_t, std::set<std::string>> first_dependencies_;  // By the list of sources that they follow.
 };
 
 bool links(const CmakeFolder& cmake, const std::string& library, const std::string& user) {

@@ -43,7 +43,7 @@ bool keeps_gn_valid(std::string_view input) {
   is_gn(parts[0]);
   const Ported ported = port_files(tree_of(parts[0], parts[2]), tree_of(parts[1], parts[2]));
   const auto is_valid = [](const Finding& finding) {
-    return (!finding.suggestion || is_gn(finding.suggestion->after));
+    return !finding.suggestion || is_gn(finding.suggestion->after);
   };
   const auto blames_gn = [](const Finding& finding) { return contains(finding.reason, "ported: gn/lib/BUILD.gn:"); };
   return !is_gn(parts[2]) || (is_gn(ported.files.at("gn/lib/BUILD.gn")) && std::ranges::all_of(ported.findings, is_valid) &&
