@@ -88,8 +88,8 @@ std::string draft_target(const CmakeFolder& cmake, const CmakeList& target, Mirr
   const bool is_renamed = type == "static_library" && !mirror.mirrors(cmake.folder) && !folder_name.empty() &&
                           target.owner != folder_name && target.owner.ends_with(folder_name);
   return fmt::format("{}({}) {{\n{}{}{}}}\n", type, gn_quote(is_renamed ? folder_name : target.owner),
-                     is_renamed ? "  output_name = " + gn_quote(target.owner) + "\n" : "",
-                     draft_deps(labels), draft_list("sources", sources));
+                     is_renamed ? "  output_name = " + gn_quote(target.owner) + "\n" : "", draft_deps(labels),
+                     draft_list("sources", sources));
 }
 
 std::string draft_tablegen(const std::string& output, const TableGenRule& rule, const GnFile* model) {
@@ -145,9 +145,11 @@ std::optional<FileEdit> draft_branch(const GnFile& file, const GnList& list, con
 FileEdit draft_dependencies(const GnFile& file, const GnList& list, const std::set<std::string>& labels) {
   FileEdit edit{file.path, file.text, file.text};
   const std::size_t line_end = file.text.find('\n', list.close);
-  const bool ends_line = line_end != std::string::npos && trim(file.text.substr(list.close, line_end - list.close)) == "]";
+  const bool ends_line =
+      line_end != std::string::npos && trim(file.text.substr(list.close, line_end - list.close)) == "]";
   const std::string newline = ends_line ? "" : "\n";
-  edit.after.insert((ends_line ? line_end : list.close) + 1, with_line_ends_of(file, newline + draft_deps(labels)));
+  edit.after.insert((ends_line ? line_end : list.close) + 1,
+                    with_line_ends_of(file, newline + draft_deps(labels)));
   return edit;
 }
 

@@ -48,12 +48,14 @@ std::set<std::string> changed_folders(const Change& change, const Mirror& mirror
     included.push_back(name_in_folder(path));
     for (std::string above = folder_of(path); users.insert(above).second;) above = folder_of(above);
     // Reading every folder is worth it only for a file whose sources changed.
-    may_be_anywhere = may_be_anywhere || sources_named_in(change.before, path) != sources_named_in(change.after, path);
+    may_be_anywhere =
+        may_be_anywhere || sources_named_in(change.before, path) != sources_named_in(change.after, path);
   }
   if (may_be_anywhere) std::ranges::move(mirror.mirrored_folders(), std::inserter(users, users.end()));
   for (const std::string& folder : users) {
     const std::string text = change.after.read(cmake_file_in(folder)).value_or("");
-    if (std::ranges::any_of(included, [&](std::string_view name) { return contains(text, name); })) folders.insert(folder);
+    if (std::ranges::any_of(included, [&](std::string_view name) { return contains(text, name); }))
+      folders.insert(folder);
   }
   return folders;
 }
@@ -72,7 +74,8 @@ class ChangePorter {
       : change_(change), present_(present), mirror_(mirror) {}
 
   Result port() {
-    for (const std::string& folder : changed_folders(change_, mirror_)) guarded(folder, [&] { read(folder); });
+    for (const std::string& folder : changed_folders(change_, mirror_))
+      guarded(folder, [&] { read(folder); });
     std::set<std::string> newcomers;
     for (const auto& entry : folders_) {
       const Revisions& revisions = entry.second;

@@ -132,7 +132,8 @@ class DependencyReview {
   std::set<std::string> gained_;
   std::set<std::string> lost_;
   std::map<std::size_t, ListEdit> edits_;
-  std::map<std::size_t, std::set<std::string>> first_dependencies_;  // By the list of sources that they follow.
+  std::map<std::size_t, std::set<std::string>>
+      first_dependencies_;  // By the list of sources that they follow.
 };
 
 bool links(const CmakeFolder& cmake, const std::string& library, const std::string& user) {

@@ -67,7 +67,8 @@ void read_cases(const std::string& text, std::vector<Case>& cases) {
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
   const std::filesystem::directory_iterator folder(TRUNKWATCH_TEST_DIR "/port/cases");
-  for (const auto& file : std::set<std::filesystem::path>(begin(folder), end(folder))) read_cases(replace_all(read_file(file), "\n\n== ", "\n== "), cases);
+  for (const auto& file : std::set<std::filesystem::path>(begin(folder), end(folder)))
+    read_cases(replace_all(read_file(file), "\n\n== ", "\n== "), cases);
   for (Case& each : cases) {
     add_named_sources(each.before);
     add_named_sources(each.expected);

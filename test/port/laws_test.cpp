@@ -47,14 +47,15 @@ Files files_of(const Project& project) {
   for (const auto& [folder, targets] : project.folders) {
     for (std::size_t index = 0; index < targets.size(); ++index) {
       const Target& target = targets[index];
-      files[cmake_file_in(folder)] +=
-          fmt::format("set(list{0} {1})\nif(WIN32)\n  list(APPEND list{0} {2})\nendif()\nadd_library(t{0} ${{list{0}}})\n",
-                      index, cmake_words(target.always), cmake_words(target.windows));
+      files[cmake_file_in(folder)] += fmt::format(
+          "set(list{0} {1})\nif(WIN32)\n  list(APPEND list{0} {2})\nendif()\nadd_library(t{0} "
+          "${{list{0}}})\n",
+          index, cmake_words(target.always), cmake_words(target.windows));
       std::set<std::string> always = target.always;
       if (index == 0) always.insert(project.only_gn.begin(), project.only_gn.end());
-      files["gn/" + folder + "/BUILD.gn"] +=
-          fmt::format("source_set(\"t{}\") {{\nsources = {}if (current_os == \"win\") {{\nsources += {}}}\n}}\n\n", index,
-                      gn_items(project, always), gn_items(project, target.windows));
+      files["gn/" + folder + "/BUILD.gn"] += fmt::format(
+          "source_set(\"t{}\") {{\nsources = {}if (current_os == \"win\") {{\nsources += {}}}\n}}\n\n", index,
+          gn_items(project, always), gn_items(project, target.windows));
       for (const auto& names : {target.always, target.windows}) {
         for (const std::string& name : names) files[path_in(folder, name)] = "int " + name;
       }
@@ -73,7 +74,8 @@ class Dice {
     for (std::set<std::string>* list : lists_of(project)) {
       for (std::size_t count = 1 + below(4); count > 0; --count) {
         const std::string name = *list->insert(new_name()).first;
-        if (with_comments && name.size() < 40 && below(5) == 0) project.notes[name] = "# Look at " + name + ".";
+        if (with_comments && name.size() < 40 && below(5) == 0)
+          project.notes[name] = "# Look at " + name + ".";
         if (with_comments && below(9) == 0) project.comments[name] = " # Slow.";
       }
     }
@@ -90,7 +92,9 @@ class Dice {
       const std::size_t action = list.empty() ? 0 : below(4);
       if (action > 0) {
         const std::string name = *std::next(list.begin(), below(list.size()));
-        if (project.only_cmake.contains(name) || project.comments.contains(name) || project.notes.contains(name)) continue;
+        if (project.only_cmake.contains(name) || project.comments.contains(name) ||
+            project.notes.contains(name))
+          continue;
         list.erase(name);
         if (action == 1) lists[below(lists.size())]->insert(name);
       }
@@ -138,7 +142,8 @@ void format_gn(std::vector<Files>& trees) {
   }
   const os::Captured result = os::capture(command, {});
   if (!result.succeeded()) throw std::runtime_error("gn format: " + result.reason + "\n" + result.output);
-  for (std::size_t index = 0; index < texts.size(); ++index) *texts[index] = read_file(folder.path() / fmt::format("{}.gn", index));
+  for (std::size_t index = 0; index < texts.size(); ++index)
+    *texts[index] = read_file(folder.path() / fmt::format("{}.gn", index));
 }
 
 // Calls `check` with three trees in a row for each seed, in which a careful person has kept GN up to date.
@@ -160,7 +165,9 @@ void for_histories(const std::function<void(const Files&, const Files&, const Fi
   }
 }
 
-std::string mirror_of(const Files& files) { return files.at("gn/lib/BUILD.gn") + files.at("gn/lib/sub/BUILD.gn"); }
+std::string mirror_of(const Files& files) {
+  return files.at("gn/lib/BUILD.gn") + files.at("gn/lib/sub/BUILD.gn");
+}
 
 Files port_commit(const Files& before, const Files& after) {
   const Ported ported = port_files(before, with_mirror_of(after, before));
@@ -205,7 +212,8 @@ TEST(Laws, CommitsPortedLaterTogetherGiveTheSameFiles) {
     Mirror mirror(present, "gn");
     port_change({oldest, middle, paths}, present, mirror);
     port_change({middle, present, paths}, present, mirror);
-    EXPECT_EQ(mirror.find("gn/lib/BUILD.gn")->text + mirror.find("gn/lib/sub/BUILD.gn")->text, mirror_of(third));
+    EXPECT_EQ(mirror.find("gn/lib/BUILD.gn")->text + mirror.find("gn/lib/sub/BUILD.gn")->text,
+              mirror_of(third));
   });
 }
 

@@ -23,7 +23,8 @@ class MemoryTree : public Tree {
     std::set<std::string> folders;
     for (const auto& entry : files_) {
       const std::size_t slash = entry.first.find('/', folder.size() + 1);
-      if (is_under(entry.first, folder) && slash != std::string::npos) folders.insert(entry.first.substr(0, slash));
+      if (is_under(entry.first, folder) && slash != std::string::npos)
+        folders.insert(entry.first.substr(0, slash));
     }
     return {folders.begin(), folders.end()};
   }

@@ -24,7 +24,8 @@ Words arguments_of(const std::string& text) { return parse_cmake("f", text).at(0
 // The complaint about the file; empty when there is none.
 std::string fault_in(const std::string& path, const std::string& text) {
   try {
-    is_gn_file(path) ? void(parse_gn(path, text)) : void(read_cmake_folder(MemoryTree({{path, text}}), ""));
+    is_gn_file(path) ? void(parse_gn(path, text))
+                     : void(read_cmake_folder(MemoryTree(Files{{path, text}}), ""));
     return "";
   } catch (const SyntaxError& error) {
     return error.what();
@@ -34,11 +35,17 @@ std::string cmake_fault(const std::string& text) { return fault_in("CMakeLists.t
 std::string gn_fault(const std::string& text) { return fault_in("BUILD.gn", text); }
 
 TEST(CmakeSyntax, ReadsEachKindOfArgument) {
-  EXPECT_EQ(arguments_of(R"(f(a "b c" [=[d]]e]=] f\ g -Dh="i j"))"), Words({"a", "b c", "d]]e", "f g", "-Dh=i j"}));
+  EXPECT_EQ(arguments_of(R"(f(a "b c" [=[d]]e]=] f\ g -Dh="i j"))"),
+            Words({"a", "b c", "d]]e", "f g", "-Dh=i j"}));
   EXPECT_EQ(arguments_of("f(a # b)\n #[[ c)\n ]] \"#d\" e#f\n)"), Words({"a", "#d", "e"}));
   EXPECT_EQ(arguments_of("if (a AND (b))"), Words({"a", "AND", "(", "b", ")"}));
   EXPECT_EQ(arguments_of("f(\"a\\\r\nb\" \"c\\\"\")"), Words({"ab", "c\""}));
-  EXPECT_EQ(parse_cmake("f", "\xEF\xBB\xBF" "Add_Library()").at(0).name, "add_library");
+  EXPECT_EQ(parse_cmake("f",
+                        "\xEF\xBB\xBF"
+                        "Add_Library()")
+                .at(0)
+                .name,
+            "add_library");
 }
 
 TEST(CmakeSyntax, FaultsNameTheLine) {
@@ -58,14 +65,17 @@ TEST(CmakeSyntax, HasLimits) {
   EXPECT_EQ(cmake_fault(std::string(kMaxFileBytes, '#')), "");
   EXPECT_THAT(cmake_fault(std::string(kMaxFileBytes + 1, '#')), testing::HasSubstr("larger than"));
   std::string lists;
-  for (std::size_t index = 0; index <= kMaxLists; ++index) lists += "set(v" + std::to_string(index) + " a.c)\n";
+  for (std::size_t index = 0; index <= kMaxLists; ++index)
+    lists += "set(v" + std::to_string(index) + " a.c)\n";
   EXPECT_THAT(cmake_fault(lists), testing::HasSubstr("more than 2000 lists"));
 }
 
 TEST(CmakeSyntax, SurvivesVariablesThatDoubleAndFilesThatIncludeThemselves) {
   std::string text = "include(self.cmake)\nset(v0 x)\n";
-  for (int index = 0; index < 60; ++index) text += fmt::format("set(v{0} ${{v{1}}}${{v{1}}})\n", index + 1, index);
-  const MemoryTree tree({{"CMakeLists.txt", text}, {"self.cmake", "include(self.cmake)\nadd_library(a a.c)"}});
+  for (int index = 0; index < 60; ++index)
+    text += fmt::format("set(v{0} ${{v{1}}}${{v{1}}})\n", index + 1, index);
+  const MemoryTree tree(
+      Files{{"CMakeLists.txt", text}, {"self.cmake", "include(self.cmake)\nadd_library(a a.c)"}});
   EXPECT_TRUE(read_cmake_folder(tree, "").lists_file("a.c"));
 }
 
@@ -98,9 +108,9 @@ TEST(GnSyntax, FaultsNameTheLine) {
 
 TEST(GnSyntax, HasLimits) {
   EXPECT_EQ(gn_fault(repeat("if (a) {", 60) + "b = [ 1 ]" + repeat("}", 60)), "");
-  for (const std::string& text : {repeat("if (a) {", 9000), "a = " + repeat("[", 9000), "a = " + repeat("(", 9000),
-                                  repeat("a(", 9000), repeat("a = {", 9000), "a = " + repeat("b[", 9000),
-                                  repeat("if (a) {} else ", 9000)}) {
+  for (const std::string& text :
+       {repeat("if (a) {", 9000), "a = " + repeat("[", 9000), "a = " + repeat("(", 9000), repeat("a(", 9000),
+        repeat("a = {", 9000), "a = " + repeat("b[", 9000), repeat("if (a) {} else ", 9000)}) {
     EXPECT_THAT(gn_fault(text), testing::HasSubstr("too deep")) << text.substr(0, 20);
   }
   EXPECT_THAT(gn_fault(std::string(kMaxFileBytes + 1, '#')), testing::HasSubstr("larger than"));

@@ -1,5 +1,5 @@
-// A libFuzzer target; scripts/fuzz-port builds and runs it. The input is a CMakeLists.txt before a commit, the
-// same after it, and a BUILD.gn, with a form feed between them. Each part goes through both tokenisers.
+// A libFuzzer target; scripts/fuzz-port builds and runs it. The input is a CMakeLists.txt before a commit,
+// the same after it, and a BUILD.gn, with a form feed between them. Each part goes through both tokenisers.
 
 #include <cstdint>
 #include <cstdlib>
@@ -45,9 +45,12 @@ bool keeps_gn_valid(std::string_view input) {
   const auto is_valid = [](const Finding& finding) {
     return !finding.suggestion || is_gn(finding.suggestion->after);
   };
-  const auto blames_gn = [](const Finding& finding) { return contains(finding.reason, "ported: gn/lib/BUILD.gn:"); };
-  return !is_gn(parts[2]) || (is_gn(ported.files.at("gn/lib/BUILD.gn")) && std::ranges::all_of(ported.findings, is_valid) &&
-                              std::ranges::none_of(ported.findings, blames_gn));
+  const auto blames_gn = [](const Finding& finding) {
+    return contains(finding.reason, "ported: gn/lib/BUILD.gn:");
+  };
+  return !is_gn(parts[2]) ||
+         (is_gn(ported.files.at("gn/lib/BUILD.gn")) && std::ranges::all_of(ported.findings, is_valid) &&
+          std::ranges::none_of(ported.findings, blames_gn));
 }
 
 }  // namespace
