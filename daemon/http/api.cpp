@@ -2,7 +2,9 @@
 
 #include "http/status.h"
 #include "model/json.h"
+#include "search/json.h"
 #include "store/builds.h"
+#include "store/failure_search.h"
 #include "store/flakes.h"
 #include "store/incidents.h"
 
@@ -85,6 +87,7 @@ Response incident(Call& call) {
   const Incident found = call.incident();
   Json json = found;
   json["probes"] = store::list_probes(call.store(), found.id);
+  json["precedents"] = search::precedents_json(store::find_precedents(call.store(), found));
   return json_response(json);
 }
 

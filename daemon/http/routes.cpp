@@ -7,6 +7,9 @@
 #include "http/pages/pages.h"
 #include "http/raw_logs.h"
 #include "http/router.h"
+#include "http/search_failures.h"
+#include "http/search_source.h"
+#include "http/source_view.h"
 
 namespace tw::http {
 
@@ -21,11 +24,14 @@ std::span<const Route> routes() {
       {CachedGet, "/api/v1/builders/{builder}/builds/{#number}", api::build},
       {Get, "/api/v1/builders/{builder}/builds/{#number}/log", build_log},
       {Get, "/api/v1/builders/{builder}/builds/{#number}/steps/{#step}/log", build_step_log},
+      {Get, "/api/v1/builders/{builder}/builds/{#number}/search", api::search_log},
       {CachedGet, "/api/v1/builders/{builder}/flakes", api::flakes},
       {OperatorPost, "/api/v1/builders/{builder}/{action}", api::act_on_builder},
       {CachedGet, "/api/v1/incidents", api::incidents},
       {CachedGet, "/api/v1/incidents/{#incident}", api::incident},
       {OperatorPost, "/api/v1/incidents/{#incident}/{action}", api::act_on_incident},
+      {Get, "/api/v1/search", api::search_source},
+      {Get, "/api/v1/failures", api::search_failures},
       {OpenPost, "/hooks/github", api::github_hook},
       {OpenPost, "/hooks/gitlab", api::gitlab_hook},
 
@@ -43,6 +49,9 @@ std::span<const Route> routes() {
       {Get, "/commit/{sha}", pages::commit},
       {Get, "/commit/{sha}/diff", pages::commit_diff},
       {Get, "/tests", pages::tests},
+      {Get, "/search", source_search_page},
+      {Get, "/failures", failure_search_page},
+      {Get, "/source/{*place}", source_page},
       {Get, "/incidents", pages::incidents},
       {Get, "/incidents/{#incident}", pages::incident},
       {Get, "/incidents/{#incident}/probes/{#probe}/steps/{#step}", pages::probe_step},
@@ -60,6 +69,7 @@ std::span<const Route> routes() {
       {Get, "/{builder}/{#number}/summary.html", pages::build},
       {Get, "/{builder}/{#number}/log", pages::step_by_name},
       {Get, "/{builder}/{#number}/steps/{#step}", pages::build_step},
+      {Get, "/{builder}/{#number}/search", log_search_page},
       {Get, "/{builder}/{#number}/log.txt", build_log},
       {Get, "/{builder}/{#number}/step_{#step}.txt", build_step_log},
   });

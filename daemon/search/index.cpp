@@ -199,6 +199,11 @@ std::vector<File> Index::files_added_after(std::int64_t earlier_snapshot, const 
       query(select_files(kFilesThenBlobs, "added > ?2 AND state = 'text'"), snapshot.id, earlier_snapshot));
 }
 
+std::vector<File> Index::files_ending_with(const Snapshot& snapshot, const std::string& ending) {
+  return read_files(
+      query(select_files(kFilesThenBlobs, "substr(path, -length(?2)) = ?2"), snapshot.id, ending));
+}
+
 std::vector<File> Index::skipped_files(const Snapshot& snapshot) {
   return read_files(
       query(select_files(kBlobsThenFiles, "state IN ('too large', 'unreadable')"), snapshot.id));

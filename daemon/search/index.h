@@ -56,6 +56,7 @@ class Index : public sql::Database {
   // The text files, sorted by path: all, or those with these blobs.
   std::vector<File> files(const Snapshot& snapshot, const std::optional<BlobSet>& blobs = std::nullopt);
   std::vector<File> files_added_after(std::int64_t earlier_snapshot, const Snapshot& snapshot);
+  std::vector<File> files_ending_with(const Snapshot& snapshot, const std::string& ending);
   // Those that are too large or could not be read.
   std::vector<File> skipped_files(const Snapshot& snapshot);
   std::optional<File> find_file(const Snapshot& snapshot, const std::string& path);

@@ -25,15 +25,20 @@ Precedent with_fixes(Store& store, Incident incident) {
   const Incident& closed = precedent.incident;
   // A flake or a fault of the machine ends with no commit's help.
   if (closed.verdict == Verdict::Flaky || closed.verdict == Verdict::Machine) return precedent;
-  for (sql::Query row = store.query(
-           "SELECT sha, author, email, subject, committed_at, count(*) OVER () FROM builds JOIN commits "
-           "ON build_id = id WHERE builder = ? AND number > ? AND number <= ? "
-           "ORDER BY number DESC, position DESC LIMIT ?",
-           closed.builder, closed.last_build, closed.fixed_build, kMaxFixes);
-       row.next();) {
-    Commit& commit = precedent.fixes.emplace_back();
-    row.read(commit.sha, commit.author, commit.email, commit.subject, commit.time, precedent.fix_count);
-  }
+  const auto read_fixes = [&](const std::string& subject_start) {
+    for (sql::Query row = store.query(
+             "SELECT sha, author, email, subject, committed_at, count(*) OVER () FROM builds JOIN commits "
+             "ON build_id = id WHERE builder = ? AND number > ? AND number <= ? AND instr(subject, ?) = 1 "
+             "ORDER BY number DESC, position DESC LIMIT ?",
+             closed.builder, closed.last_build, closed.fixed_build, subject_start, kMaxFixes);
+         row.next();) {
+      Commit& commit = precedent.fixes.emplace_back();
+      row.read(commit.sha, commit.author, commit.email, commit.subject, commit.time, precedent.fix_count);
+    }
+  };
+  // The culprit's revert is the fix, whatever came with it.
+  if (closed.culprit) read_fixes("Revert \"" + closed.culprit->subject);
+  if (precedent.fixes.empty()) read_fixes("");
   std::ranges::reverse(precedent.fixes);
   return precedent;
 }
@@ -102,6 +107,11 @@ std::optional<std::string> newest_revision(Store& store, const std::string& buil
       "SELECT revision FROM builds WHERE builder = ? AND revision != '' AND trigger NOT IN (?, 'import') "
       "ORDER BY number DESC LIMIT 1",
       builder, kOldRevisionTrigger);
+}
+
+bool was_built(Store& store, const std::string& revision) {
+  return store.value<bool>("SELECT 1 FROM builds WHERE revision = ? ORDER BY id DESC LIMIT 1", revision)
+      .has_value();
 }
 
 }  // namespace tw::store

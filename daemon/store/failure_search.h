@@ -22,4 +22,6 @@ std::vector<Precedent> find_precedents(Store& store, const Incident& incident);
 // What is searched unless another revision is asked for: that of the newest build of the branch's tip.
 std::optional<std::string> newest_revision(Store& store, const std::string& builder);
 
+bool was_built(Store& store, const std::string& revision);
+
 }  // namespace tw::store

@@ -7,6 +7,7 @@
 #include "http/pages/pages.h"
 #include "http/pages/parts.h"
 #include "http/pages/status_view.h"
+#include "http/search_failures.h"
 #include "store/builds.h"
 #include "store/incidents.h"
 
@@ -26,13 +27,15 @@ const Incident* incident_of(const Cause& cause, std::span<const Incident> incide
   return found == incidents.end() ? nullptr : &*found;
 }
 
-View causes_view(const Build& build, const Builder& builder, std::span<const Incident> incidents, Room room) {
+View causes_view(Call& call, SourceLinks& links, const Build& build, const Builder& builder,
+                 std::span<const Incident> incidents, Room room) {
   if (!build.digest) return {};
   return first_few(build.digest->causes, room.causes, [&](const Cause& cause) {
-    View view = cause_view(cause, build.builder, build.number);
+    View view = cause_view(cause, build.builder, build.number, links);
     if (const Incident* incident = incident_of(cause, incidents)) {
       const std::int64_t first = incident->first_build.value_or(build.number);
       view.set("incident", incident_view(*incident, builder))
+          .set("precedents_html", precedents_html(call, *incident))
           .set("seen_since", first < build.number
                                  ? View{{"number", first}, {"url", build_url(build.builder, first)}}
                                  : View());
@@ -157,6 +160,7 @@ Response build(Call& call) {
     return each.fixed_build == build.number && each.verdict != Verdict::Flaky;
   });
 
+  SourceLinks links(call.config, build.revision);
   View view{
       {"builder", build.builder},
       {"builder_url", builder_url(build.builder)},
@@ -164,6 +168,7 @@ Response build(Call& call) {
       {"url", build_url(build.builder, build.number)},
       {"all", all},
       {"sha", build.revision},
+      {"source_url", links.root()},
       {"revision", revision_view(build.revision, builder)},
       {"trigger", build.trigger},
       {"old", build.trigger == kOldRevisionTrigger},
@@ -176,7 +181,7 @@ Response build(Call& call) {
       {"controls", is_controllable(call, build.builder)},
       {"has_diffs", call.config.search.enabled && is_local(call.config, build.builder)},
       {"progress", running ? progress_view(store, build) : View()},
-      {"causes", causes_view(build, builder, incidents, room)},
+      {"causes", causes_view(call, links, build, builder, incidents, room)},
       {"fixed",
        first_few(fixed, room.causes, [&](const Incident& each) { return incident_view(each, builder); })},
       {"tail", tail_view(store, build)},

@@ -5,7 +5,9 @@
 #include "http/pages/pages.h"
 #include "http/pages/parts.h"
 #include "http/pages/status_view.h"
+#include "http/search_failures.h"
 #include "store/builders.h"
+#include "store/builds.h"
 #include "store/incidents.h"
 
 namespace tw::http::pages {
@@ -88,12 +90,16 @@ Response incident(Call& call) {
     return view;
   };
   incident.cause.step = incident.step;
+  const std::optional<Build> last =
+      store::find_build(call.store(), builder.name, incident.last_build.value_or(0));
+  SourceLinks links(call.config, last ? last->revision : "");
   View view = incident_view(incident, builder);
   view.set("builder", builder.name)
       .set("builder_url", builder_url(builder.name))
       .set("explanation", incident.explanation)
       .set("revert_command", incident.revert_command)
-      .set("cause", cause_view(incident.cause, builder.name, incident.last_build))
+      .set("cause", cause_view(incident.cause, builder.name, incident.last_build, links))
+      .set("seen_before_html", precedents_html(call, incident))
       .set("first_build", link(incident.first_build))
       .set("last_build", incident.last_build != incident.first_build ? link(incident.last_build) : View())
       .set("fixed_build", link(incident.fixed_build))

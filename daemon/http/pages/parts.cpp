@@ -110,7 +110,8 @@ View strip_view(std::span<const Build> builds) {
   });
 }
 
-View cause_view(const Cause& cause, const std::string& builder, std::optional<std::int64_t> build_number) {
+View cause_view(const Cause& cause, const std::string& builder, std::optional<std::int64_t> build_number,
+                SourceLinks& links) {
   constexpr std::size_t kMostTests = 8;
   const auto test_view = [&](const std::string& name) {
     return View{{"name", name}, {"url", test_url(builder, name)}};
@@ -120,8 +121,8 @@ View cause_view(const Cause& cause, const std::string& builder, std::optional<st
                             : cause.count > 1 ? count_of(cause.count, "time")
                                               : "";
   return {{"kind", name_of(cause.kind)},
-          {"headline", cause.headline},
-          {"excerpt_html", cause.excerpt == cause.headline ? "" : html_text(cause.excerpt)},
+          {"headline_html", links.html(cause.headline)},
+          {"excerpt_html", cause.excerpt == cause.headline ? "" : links.html(cause.excerpt)},
           {"step", cause.step},
           {"reach", reach},
           {"pattern", cause.tests.empty() || cause.tests.size() > kMostTests ? cause.pattern : ""},

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "http/source_links.h"
 #include "http/view.h"
 #include "model/builder.h"
 #include "model/incident.h"
@@ -46,7 +47,8 @@ View commit_view(const Commit& commit, const Builder& builder);
 // For strip.mustache; the builds are newest first.
 View strip_view(std::span<const Build> builds);
 // For cause.mustache.
-View cause_view(const Cause& cause, const std::string& builder, std::optional<std::int64_t> build_number);
+View cause_view(const Cause& cause, const std::string& builder, std::optional<std::int64_t> build_number,
+                SourceLinks& links);
 // For incident_row.mustache.
 View incident_view(const Incident& incident, const Builder& builder);
 // For alerts.mustache.
