@@ -85,7 +85,7 @@ def helper():
 
 
 def start_green(bot, helper, generator="gn", wrapper="distcc", **variables):
-    variables = {"DISTCC_HOSTS": f"127.0.0.1:{helper.port}/2", "DISTCC_DIR": str(bot.folder / "distcc"),
+    variables = {"DISTCC_HOSTS": f"127.0.0.1:{helper.port}/2", "DISTCC_DIR": str(bot.folder),
                  "DISTCC_BACKOFF_PERIOD": "0", "CCACHE_DIR": str(bot.folder / "ccache")} | variables
     bot.configure(f'[build]\ngenerator = "{generator}"\ncompiler_wrapper = "{wrapper}"\n[build.env]\n'
                   + "".join(f"{name} = {json.dumps(value)}\n" for name, value in variables.items()))
