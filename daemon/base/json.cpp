@@ -13,13 +13,23 @@ std::string dump_json(const Json& value, int indent) {
 }
 
 Json parse_json(std::string_view text, std::string_view what) {
-  static constexpr int kMaxDepth = 100;
-  const auto limit_depth = [what](int depth, Json::parse_event_t, Json&) {
-    if (depth > kMaxDepth) throw InputError(fmt::format("{} nests deeper than {} levels", what, kMaxDepth));
-    return true;
-  };
+  // The parser's own callback for this takes quadratic time over a list of objects.
+  constexpr int kMaxDepth = 100;
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char each = text[at];
+    if (each == '"') in_string = !in_string;
+    if (in_string) {
+      if (each == '\\') ++at;
+    } else if (each == ']' || each == '}') {
+      --depth;
+    } else if ((each == '[' || each == '{') && ++depth > kMaxDepth) {
+      throw InputError(fmt::format("{} nests deeper than {} levels", what, kMaxDepth));
+    }
+  }
   try {
-    return Json::parse(text, limit_depth);
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{} is not valid JSON: {}", what, error.what()));
   }

@@ -227,6 +227,7 @@ Alerts read_alerts(Table& root, const std::string& repository) {
 
   Table table = root.table("alerts");
   alerts.gather = table.duration("gather").value_or(alerts.gather);
+  alerts.wait_for_builders = table.duration("wait_for_builders").value_or(alerts.wait_for_builders);
   alerts.remind = table.duration("remind");
   alerts.flake_summary = table.duration("flake_summary").value_or(alerts.flake_summary);
   alerts.heartbeat_url = read_secret_url(table, "heartbeat_url");

@@ -96,6 +96,12 @@ std::optional<std::string> read_http_url(Table& table, const std::string& key) {
   return url;
 }
 
+void check_builder_name(const Table& table, const std::string& key, const std::string& name) {
+  if (is_valid_builder_name(name)) return;
+  table.fail(key, fmt::format("can't be \"{}\", since it is part of the builder's URLs", name),
+             R"(use up to 64 letters, digits, "-", "_" and ".", and no name of a page such as "api")");
+}
+
 void Config::require_source() const {
   if (!source.url.empty()) return;
   throw InputError(fmt::format("{}:1: source.url is missing", file.string()),
@@ -113,10 +119,7 @@ Config load(const std::filesystem::path& file, Secrets secrets) {
 
   Config config{.file = file};
   config.name = root.text("name").value_or(config.name);
-  if (!is_valid_builder_name(config.name)) {
-    root.fail("name", fmt::format("can't be \"{}\", since it is part of the builder's URLs", config.name),
-              R"(use up to 64 letters, digits, "-", "_" and ".", and no name of a page such as "api")");
-  }
+  check_builder_name(root, "name", config.name);
   config.state_dir =
       root.path("state_dir")
           .value_or(std::filesystem::absolute(file).parent_path().lexically_normal() / "state");
@@ -133,6 +136,8 @@ Config load(const std::filesystem::path& file, Secrets secrets) {
   config.search = read_search(root.table("search"));
   config.upkeep = read_upkeep(root.table("upkeep"));
   config.alerts = read_alerts(root, port.repository);
+  config.hub = read_hub(root);
+  config.builders = read_builders(root, config.web);
   root.refuse_unknown_keys();
   config.secret_variables = std::move(document.secret_variables);
   return config;

@@ -99,6 +99,21 @@ struct Upkeep {
   std::optional<std::uint64_t> min_free;  // Depends on the disk's size when unset.
 };
 
+// On a builder: the hub that its results go to.
+struct Hub {
+  std::string url;  // With no slash at the end.
+  std::string token;
+  std::filesystem::path ca_file;
+  Duration interval = std::chrono::seconds(2);
+};
+
+// On a hub: a builder that may send results.
+struct RemoteBuilder {
+  std::string name;
+  std::string token;
+  Duration offline_after = std::chrono::minutes(5);
+};
+
 struct Config {
   std::filesystem::path file;
   std::string name = "default";
@@ -115,6 +130,8 @@ struct Config {
   Search search;
   Upkeep upkeep;
   Alerts alerts;
+  std::optional<Hub> hub;
+  std::vector<RemoteBuilder> builders;
   std::vector<std::string> secret_variables;
 
   std::filesystem::path database_file() const { return state_dir / "trunkwatch.db"; }

@@ -81,6 +81,7 @@ class Table {
   [[noreturn]] void fail(const std::string& key, std::string_view problem, std::string_view remedy) const;
 
   const std::filesystem::path& file() const { return document_->path; }
+  bool reads_secrets() const { return document_->secrets == Secrets::Load; }
 
  private:
   const Node* find(const std::string& key) const;

@@ -7,6 +7,7 @@
 #include "store/failure_search.h"
 #include "store/flakes.h"
 #include "store/incidents.h"
+#include "store/spread.h"
 
 namespace tw::http::api {
 namespace {
@@ -28,6 +29,7 @@ Json builder_json(const Status& status) {
   json["tip"] = text_or_null(status.builder.tip);
   json["last_good"] = standing.last_green ? Json(standing.last_green->revision) : Json();
   json["polled_at"] = time_json(status.builder.polled_at);
+  json["heard_at"] = time_json(status.heard_at);
   json["waiting"] = status.builder.waiting;
   Json& open = json["open_incidents"] = Json::array();
   for (const Incident& incident : status.open_incidents) open.push_back(incident.id);
@@ -86,6 +88,7 @@ Response incidents(Call& call) {
 Response incident(Call& call) {
   const Incident found = call.incident();
   Json json = found;
+  json["places"] = store::find_spread(call.store(), found);
   json["probes"] = store::list_probes(call.store(), found.id);
   json["precedents"] = search::precedents_json(store::find_precedents(call.store(), found));
   return json_response(json);

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "config/config.h"
+#include "http/hub_intake.h"
 #include "http/message.h"
 #include "http/store_pool.h"
 #include "http/view.h"
@@ -20,6 +21,7 @@ struct Site {
   const config::Config config;
   const std::function<std::optional<std::string>()> health_problem;
   StorePool stores;
+  const HubIntake hub;
 };
 
 struct Page {

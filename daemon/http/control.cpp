@@ -11,6 +11,8 @@
 #include "store/builders.h"
 #include "store/flakes.h"
 #include "store/incidents.h"
+#include "store/presence.h"
+#include "store/spread.h"
 
 namespace tw::http {
 namespace {
@@ -97,7 +99,8 @@ std::string control_incident(store::Store& store, const config::Config& config, 
   using enum IncidentAction;
   const std::optional<Incident> incident = store::find_incident(store, id);
   if (!incident) throw Refusal(404, fmt::format("there is no incident {}", id));
-  require_local(config, incident->builder);
+  const bool is_on_hub = store::find_presence(store, incident->builder).has_value();
+  if (!is_on_hub) require_local(config, incident->builder);
   std::string_view outcome;
   if (action == Acknowledge || action == Unacknowledge) {
     store::set_acknowledged(store, id, action == Acknowledge);
@@ -106,8 +109,11 @@ std::string control_incident(store::Store& store, const config::Config& config, 
     store::set_muted(store, id, action == Mute);
     outcome = action == Mute ? "is muted" : "is no longer muted";
   } else {
+    sql::Transaction transaction(store);
     if (!store::withdraw_culprit(store, id))
       throw Refusal(409, fmt::format("incident {} has no culprit", id));
+    for (const store::Sharer& sharer : store::list_sharers(store, id)) store::withdraw_culprit(store, sharer.incident_id);
+    transaction.commit();
     outcome = "no longer names a culprit";
   }
   os::ring_doorbell(config.doorbell_file());

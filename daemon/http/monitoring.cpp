@@ -36,6 +36,8 @@ constexpr auto kGauges = std::to_array<Gauge>({
      [](const Status& it) -> Value { return it.machine_fault; }},
     {"builder_paused", "1 while an operator has paused it.",
      [](const Status& it) -> Value { return it.builder.paused; }},
+    {"builder_offline", "1 while this hub doesn't hear from it.",
+     [](const Status& it) -> Value { return it.activity == Activity::Offline; }},
     {"builder_building", "1 while a build runs.",
      [](const Status& it) -> Value { return it.activity == Activity::Building; }},
     {"builder_state_since_timestamp_seconds", "When it last turned green or red.",

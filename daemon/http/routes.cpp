@@ -3,6 +3,7 @@
 #include "http/api.h"
 #include "http/assets.h"
 #include "http/control_api.h"
+#include "http/hub_api.h"
 #include "http/monitoring.h"
 #include "http/pages/pages.h"
 #include "http/raw_logs.h"
@@ -32,6 +33,8 @@ std::span<const Route> routes() {
       {OperatorPost, "/api/v1/incidents/{#incident}/{action}", api::act_on_incident},
       {Get, "/api/v1/search", api::search_source},
       {Get, "/api/v1/failures", api::search_failures},
+      {OpenPost, "/api/v1/hub/{builder}/upload", api::hub_upload},
+      {OpenPost, "/api/v1/hub/{builder}/inventory", api::hub_inventory},
       {OpenPost, "/hooks/github", api::github_hook},
       {OpenPost, "/hooks/gitlab", api::gitlab_hook},
 

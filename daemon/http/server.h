@@ -6,6 +6,7 @@
 #include <string>
 
 #include "config/config.h"
+#include "http/hub_intake.h"
 
 namespace tw::http {
 
@@ -15,7 +16,7 @@ class Server {
   // Binds at once, and throws Error when it can't. `health_problem` is called from any of those threads;
   // while it gives a text, /healthz fails with it.
   explicit Server(const config::Config& config,
-                  std::function<std::optional<std::string>()> health_problem = {});
+                  std::function<std::optional<std::string>()> health_problem = {}, HubIntake hub = {});
   ~Server();
 
   int port() const;

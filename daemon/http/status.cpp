@@ -5,6 +5,7 @@
 #include "os/lock.h"
 #include "store/builders.h"
 #include "store/incidents.h"
+#include "store/presence.h"
 
 namespace tw::http {
 namespace {
@@ -33,7 +34,9 @@ Status read_status(store::Store& store, const config::Config& config, Builder bu
                 .open_incidents = store::open_incidents(store, builder.name)};
   for (Build& build : store::recent_builds(store, builder.name, 1)) status.last_build = std::move(build);
   status.builder = std::move(builder);
-  status.activity = activity_of(status, config);
+  const std::optional<store::Presence> presence = store::find_presence(store, status.builder.name);
+  if (presence) status.heard_at = presence->heard_at;
+  status.activity = presence && presence->is_offline() ? Activity::Offline : activity_of(status, config);
   status.machine_fault = has_verdict(status, Verdict::Machine) ||
                          (status.last_build && status.last_build->result == Result::Error);
   return status;
@@ -48,7 +51,7 @@ std::vector<Status> read_statuses(store::Store& store, const config::Config& con
 }
 
 bool is_local(const config::Config& config, const std::string& builder) {
-  return builder == config.name && !config.source.url.empty();
+  return builder == config.name && !config.source.url.empty() && std::ranges::count(config.builders, builder, &config::RemoteBuilder::name) == 0;
 }
 
 }  // namespace tw::http

@@ -11,9 +11,9 @@
 
 namespace tw::http {
 
-enum class Activity { Idle, Building, Investigating, Paused, Stopped };
+enum class Activity { Idle, Building, Investigating, Paused, Stopped, Offline };
 constexpr auto enum_names(Activity) {
-  return std::to_array<std::string_view>({"idle", "building", "investigating", "paused", "stopped"});
+  return std::to_array<std::string_view>({"idle", "building", "investigating", "paused", "stopped", "offline"});
 }
 
 // A builder at this moment, as the pages, the API, the badge and the metrics all tell it.
@@ -24,6 +24,7 @@ struct Status {
   std::vector<Incident> open_incidents;
   Activity activity = Activity::Idle;
   bool machine_fault = false;
+  std::optional<Time> heard_at;  // On a hub: its last report.
 
   // Of the code: "passed", "failed" or "unknown".
   std::string_view state() const;

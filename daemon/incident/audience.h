@@ -35,6 +35,8 @@ enum class Topic {
   PortLeft,
   PublishRefused,
   Stuck,
+  Offline,
+  Online,
   Flakes,
   Build,
   Held,
@@ -42,7 +44,7 @@ enum class Topic {
 };
 constexpr auto enum_names(Topic) {
   return std::to_array<std::string_view>({"opened", "culprit", "withdrawn", "fixed", "flaky", "machine",
-                                          "reminder", "port-left", "publish-refused", "stuck", "flakes",
+                                          "reminder", "port-left", "publish-refused", "stuck", "offline", "online", "flakes",
                                           "build", "held", "test"});
 }
 

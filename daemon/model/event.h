@@ -23,11 +23,13 @@ enum class EventKind {
   PublishRefused,  // The build's ports could not be published; once until that has worked again.
   Stuck,           // The builder has made no progress; `text` says how.
   BuildFinished,   // For channels that report every build, such as commit statuses.
+  Offline,         // A hub has stopped hearing from the builder; `text` says since when.
+  Online,          // It hears from the builder again.
 };
 constexpr auto enum_names(EventKind) {
   return std::to_array<std::string_view>({"opened", "culprit", "culprit-at-tip", "withdrawn", "undecided",
                                           "fixed", "machine", "flake", "port-left", "publish-refused",
-                                          "stuck", "build"});
+                                          "stuck", "build", "offline", "online"});
 }
 
 // Something that people may need to hear of. It is written in the transaction that makes it true.

@@ -7,6 +7,7 @@
 
 #include "model/build.h"
 #include "model/builder.h"
+#include "model/spread.h"
 #include "notify/message.h"
 #include "store/outbox.h"
 
@@ -31,11 +32,12 @@ struct Story {
   std::optional<Build> build;    // The one that fixed it, or else the last that showed it.
   std::vector<Incident> others;  // The builder's other open incidents.
   std::string withdrawn;         // The hash of a culprit that was just withdrawn.
+  std::vector<Place> places;     // On a hub: how the other builders have fared.
 };
 
 Message incident_message(const Story& story, Topic topic, Role role);
 
-// For PortLeft, PublishRefused or Stuck events, all of one kind and builder.
+// For PortLeft, PublishRefused, Stuck, Offline or Online events, all of one kind and builder.
 Message notice_message(const Site& site, std::span<const Event> events);
 
 Message build_message(const Site& site, const Build& build);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/json.h"
 #include "notify/compose.h"
+#include "notify/shared_story.h"
 
 namespace tw::notify {
 namespace {
@@ -176,6 +177,10 @@ Message incident_message(const Story& story, Topic topic, Role role) {
     message.title = incident.needs_port ? "Needs a port" : "Broken";
     message.lead = opened_lead(incident);
     message.sections = whole_account(story, role);
+  }
+  if (!story.places.empty() && topic != Topic::Withdrawn && topic != Topic::Flaky) {
+    std::ranges::copy(spread_items(story.places), std::back_inserter(message.sections.front().items));
+    message.data["places"] = story.places;
   }
   return message;
 }

@@ -36,6 +36,12 @@ Message begin_notice(const Site& site, EventKind kind) {
                  "The bot could not publish its ports. It tries again after each green build, and won't "
                  "repeat this message until that has worked.");
   }
+  if (kind == EventKind::Offline) {
+    return begin(site, Topic::Offline, "Offline",
+                 "The hub hears nothing from " + site.builder.name + ". Run \"trunkwatch check\" on that machine. "
+                 "If it is still building, its results will follow when it gets through again.");
+  }
+  if (kind == EventKind::Online) return begin(site, Topic::Online, "Online", "The hub hears from " + site.builder.name + " again.");
   return begin(site, Topic::Stuck, "Stuck", site.builder.name + " is making no progress.");
 }
 

@@ -32,6 +32,8 @@ struct Section {
 
 // The parts that a channel with little room picks out.
 inline constexpr const char* kStepLabel = "Step:";
+inline constexpr const char* kFailsOnLabel = "Fails on:";
+inline constexpr const char* kPassesOnLabel = "Passes on:";
 inline constexpr const char* kCulpritHeading = "Confirmed culprit";
 
 // What is said, in no channel's format. It is stored, so that each try sends the same.

@@ -10,10 +10,12 @@
 #include "base/text.h"
 #include "notify/channel.h"
 #include "notify/compose.h"
+#include "notify/shared_story.h"
 #include "store/builders.h"
 #include "store/builds.h"
 #include "store/events.h"
 #include "store/incidents.h"
+#include "store/received.h"
 
 namespace tw::notify {
 namespace {
@@ -37,9 +39,11 @@ struct Reader {
   }
 };
 
-std::optional<Topic> last_told(const Reader& reader, const std::vector<Delivery>& history) {
+// On a hub, `history` covers all builders with that cause; but each builder has its own mark on a commit.
+std::optional<Topic> last_told(const Reader& reader, const std::vector<Delivery>& history, std::int64_t incident_id) {
   std::optional<Topic> told;
   for (const Delivery& each : history) {
+    if (reader.role == Role::Status && each.incident_id != incident_id) continue;
     if (reader.got(each) && each.topic != Topic::Reminder) told = each.topic;
   }
   return told;
@@ -87,8 +91,11 @@ class Planner {
           if (is_due(last->finished_at.value_or(time_) + interval)) due.push_back(reader);
         }
         if (due.empty()) continue;
+        if (!is_shared_news(Topic::Reminder, {}, incident, store::list_sharers(store_, incident.id))) continue;
         sql::Transaction transaction(store_);
-        tell_story(story_of(incident), Topic::Reminder, due);
+        Story story = story_of(incident);
+ story.places = store::find_spread(store_, incident);
+ tell_story(story, Topic::Reminder, due);
         transaction.commit();
         is_due(time_ + interval);
       }
@@ -135,7 +142,9 @@ class Planner {
       if ((event.kind == BuildFinished || event.kind == Flake) && event.build_number) {
         builds[{event.builder, *event.build_number}] |= event.kind == BuildFinished;
       }
-      if (event.kind == PortLeft || event.kind == PublishRefused || event.kind == Stuck) {
+      if (event.kind == Offline || event.kind == Online) {
+        tell_owners(notice_message(site_of(event.builder), {&event, 1}));
+      } else if (event.kind == PortLeft || event.kind == PublishRefused || event.kind == Stuck) {
         notices[{event.builder, event.kind}].push_back(event);
       } else if (event.incident_id) {
         by_incident[*event.incident_id].push_back(event);
@@ -171,12 +180,16 @@ class Planner {
     const std::vector<Delivery> history = store::deliveries_of_incident(store_, incident.id);
     std::vector<Reader> readers = readers_;
     if (const std::optional<Reader> author = author_of(incident, history)) readers.push_back(*author);
+    const std::vector<store::Sharer> sharers = store::list_sharers(store_, incident.id);
+    const bool is_held = store::has_held_events(store_, incident.id);  // Its culprit is told when they come.
     std::map<Topic, std::vector<Reader>> audiences;
     for (const Reader& reader : readers) {
-      const std::optional<Topic> topic =
-          incident::topic_for(reader.role, incident, news, last_told(reader, history));
-      if (topic) audiences[*topic].push_back(reader);
+      const std::optional<Topic> told = last_told(reader, history, incident.id);
+      const std::optional<Topic> topic = incident::topic_for(reader.role, incident, news, told);
+      if (!topic || (topic == Topic::Culprit && is_held)) continue;
+      if (reader.role == Role::Status || is_shared_news(*topic, told, incident, sharers)) audiences[*topic].push_back(reader);
     }
+    if (!audiences.empty()) story.places = store::find_spread(store_, incident);
     for (const auto& [topic, audience] : audiences) tell_story(story, topic, audience);
   }
 

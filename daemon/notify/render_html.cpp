@@ -17,6 +17,7 @@ std::string_view colour_of(Topic topic) {
       return "#cf222e";
     case Topic::Fixed:
     case Topic::Flaky:
+    case Topic::Online:
     case Topic::Test:
       return "#1a7f37";
     default:

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "git/client.h"
+#include "hub/client.h"
 #include "notify/check.h"
 #include "os/environment.h"
 #include "store/store.h"
@@ -117,7 +118,9 @@ std::string try_database(const config::Config& config) {
 
 void check_up(const config::Config& config, bool send, const Report& report) {
   report({State::Ok, "configuration", config.file.string()});
+  if (!config.builders.empty()) report({State::Ok, "builders", count_of(config.builders.size(), "builder") + " may report to `serve`"});
   if (config.source.url.empty()) {
+    if (config.builders.empty())
     report({State::Warning, "remote", "source.url is not set", "that does for `serve`, but `run` needs it"});
   } else {
     check_tools(config, report);
@@ -125,6 +128,7 @@ void check_up(const config::Config& config, bool send, const Report& report) {
   }
   report(check_disk(config));
   report(check_by_trying("database", [&] { return try_database(config); }));
+  if (config.hub) report(check_by_trying("hub", [&] { return hub::try_hub(config); }));
   for (const notify::ChannelCheck& channel : notify::check_channels(config, send)) {
     report(
         {channel.ok ? State::Ok : State::Fault, "alert " + channel.channel, channel.detail, channel.remedy});

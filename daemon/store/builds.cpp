@@ -49,7 +49,10 @@ std::int64_t add_build(Store& store, Build& build) {
   sql::Transaction transaction(store);
   add_builder(store, build.builder);
   if (build.id.empty()) build.id = random_uuid();
-  if (build.number == 0) build.number = last_build_number(store, build.builder).value_or(0) + 1;
+  if (build.number == 0) {
+    const auto on_hub = store.value<std::int64_t>("SELECT last_build FROM uplink WHERE builder = ?", build.builder);
+    build.number = std::max(last_build_number(store, build.builder), on_hub).value_or(0) + 1;
+  }
   const std::int64_t key = store.insert(
       "INSERT INTO builds (uuid, builder, number, revision, result, flaky, trigger, started_at, leftovers) "
       "VALUES (?, ?, ?, ?, ?, 0, ?, ?, '[]')",

@@ -11,7 +11,7 @@
 namespace tw::store {
 
 // Stores the build and its commits, but not its steps (steps.h). It gets a UUID if it has none, and the
-// next number if its own is 0. Returns its key, which its steps need.
+// next number, also above what its hub knows, if its own is 0. Returns its key, which its steps need.
 std::int64_t add_build(Store& store, Build& build);
 
 // Saves what may change after add_build: result, flaky, finished_at, ports, leftovers and digest.

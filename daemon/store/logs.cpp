@@ -21,8 +21,8 @@ std::int64_t count_lines(std::string_view text) {
 
 }  // namespace
 
-LogWriter::LogWriter(Store& store, std::int64_t step_id)
-    : store_(store), step_id_(step_id), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {}
+LogWriter::LogWriter(Store& store, std::int64_t step_id, std::int64_t start, std::int64_t lines_before)
+    : store_(store), step_id_(step_id), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx), chunk_start_(start), lines_before_chunk_(lines_before) {}
 
 void LogWriter::append(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -63,6 +63,18 @@ void LogWriter::store_from(std::size_t position) {
   store_.execute("UPDATE steps SET log_size = ? WHERE id = ?", size(), step_id_);
   transaction.commit();
   flushed_ = chunk_.size();
+}
+
+void extend_log(Store& store, std::int64_t step_id, std::int64_t size, std::string_view bytes, bool is_end) {
+  if (bytes.empty() && !is_end) return;
+  const std::int64_t open_bytes = size % static_cast<std::int64_t>(kChunkBytes);
+  const bool closes_chunk = is_end || open_bytes + bytes.size() >= kChunkBytes;
+  const std::int64_t start = closes_chunk ? size - open_bytes : size;
+  const LogChunk before = read_chunk_at(store, step_id, start - 1);
+  LogWriter writer(store, step_id, start, before.lines_before + count_lines(before.bytes));
+  for (std::string piece; !(piece = read_step_log(store, step_id, writer.size())).empty();) writer.append(piece);
+  writer.append(bytes);
+  is_end ? writer.finish() : writer.flush();
 }
 
 LogChunk read_chunk_at(Store& store, std::int64_t step_id, std::int64_t offset) {

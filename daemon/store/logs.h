@@ -17,7 +17,8 @@ namespace tw::store {
 // which one chunk replaces when it is full or the log ends: a live log costs no compression.
 class LogWriter {
  public:
-  LogWriter(Store& store, std::int64_t step_id);
+  // It writes from byte `start` of the log on, before which stand `lines_before` line feeds.
+  LogWriter(Store& store, std::int64_t step_id, std::int64_t start = 0, std::int64_t lines_before = 0);
 
   void append(std::string_view bytes);
   // Makes all that was appended readable.
@@ -39,6 +40,9 @@ class LogWriter {
   std::int64_t lines_before_chunk_ = 0;
   std::size_t flushed_ = 0;
 };
+
+// Adds to a log of `size` bytes without a writer that lasts, and leaves it as a LogWriter would have.
+void extend_log(Store& store, std::int64_t step_id, std::int64_t size, std::string_view bytes, bool is_end);
 
 struct LogChunk {
   std::int64_t start = 0;

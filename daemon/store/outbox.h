@@ -43,7 +43,7 @@ struct Delivery {
   std::optional<Time> finished_at;
 };
 
-// Oldest first.
+// Oldest first. On a hub, with those of the incidents that share its cause.
 std::vector<Delivery> deliveries_of_incident(Store& store, std::int64_t incident_id);
 
 // For the status page: of each channel and recipient, the message that is being tried again, and the last

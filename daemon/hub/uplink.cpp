@@ -1,0 +1,131 @@
+#include "hub/uplink.h"
+
+#include <thread>
+
+#include "base/log.h"
+#include "hub/client.h"
+#include "hub/pause.h"
+#include "store/builders.h"
+
+namespace tw::hub {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr Duration kPatience = 60s;
+constexpr Duration kShortPatience = 3s;
+constexpr Duration kLongestRetry = 30s;
+constexpr Duration kLeastPause = 100ms;
+constexpr std::size_t kMostBudget = 4 << 20;
+constexpr std::size_t kLeastBudget = 64 << 10;
+
+}  // namespace
+
+class Uplink::Link {
+ public:
+  explicit Link(const config::Config& config) : config_(config), store_(config.database_file()), packer_(store_, config.name) {
+    store::add_builder(store_, config.name);
+    store::link_to_hub(store_, config.name);
+    attempt({}, [&] { packer_.greet(post_to_hub(config_, kShortPatience)); });
+    thread_ = std::jthread([this](const std::stop_token& stop) {
+      while (pause(take_turn(stop), stop)) {
+      }
+    });
+  }
+
+  // A hub that was failing a moment ago is tried only when there is no hurry.
+  void finish(bool in_a_hurry) {
+    if (!thread_.joinable()) return;
+    thread_ = {};
+    if (in_a_hurry && failures_ > 0) return;
+    std::stop_source deadline;
+    const std::jthread alarm([&](const std::stop_token& done) {
+      if (in_a_hurry && pause(kShortPatience, done)) deadline.request_stop();
+    });
+    const Post post = post_to_hub(config_, kPatience, deadline.get_token());
+    const int most_starts = starts_over_ + 1;
+    attempt(deadline.get_token(), [&] {
+      for (bool more = packer_.has_news() || !in_a_hurry; more && starts_over_ <= most_starts;) more = send(post).more;
+    });
+  }
+
+ private:
+  // Returns how long to wait.
+  Duration take_turn(const std::stop_token& stop) {
+    Packer::Outcome outcome;
+    const bool is_due = failures_ > 0 || Clock::now() >= next_report_;
+    attempt(stop, [&] {
+      if (is_due || packer_.has_news()) outcome = send(post_to_hub(config_, kPatience, stop));
+    });
+    const Duration interval = std::min(config_.hub->interval, report_within_);
+    if (failures_ > 0) return back_off(failures_, interval, report_within_);
+    if (outcome.starts_over) return back_off(starts_over_, kLeastPause, report_within_);
+    return outcome.more ? Duration::zero() : interval;
+  }
+
+  Packer::Outcome send(const Post& post) {
+    for (;; budget_ /= 2) {
+      try {
+        return noted(packer_.send(post, budget_));
+      } catch (const TooLarge&) {
+        if (budget_ <= kLeastBudget) throw;
+      }
+    }
+  }
+
+  Packer::Outcome noted(const Packer::Outcome& outcome) {
+    report_within_ = std::clamp(outcome.report_within, kLeastPause, kLongestRetry);
+    next_report_ = Clock::now() + report_within_;
+    if (outcome.starts_over) {
+      ++starts_over_;
+      log::warning("the hub's record of {} has parted from the one here, so all of it is compared again; that follows a "
+                   "restore or a wipe of either side, or else two machines have this name", config_.name);
+    }
+    return outcome;
+  }
+
+  // Logs each fault once, however long it lasts.
+  void attempt(const std::stop_token& stop, const std::function<void()>& work) {
+    try {
+      work();
+      if (std::exchange(failures_, 0) > 0) log::info("the hub takes results again");
+      fault_.clear();
+    } catch (const std::exception& error) {
+      if (stop.stop_requested()) return;
+      ++failures_;
+      if (fault_ != error.what()) log::warning("{}. Results are kept, and sent later.", error.what());
+      fault_ = error.what();
+    }
+  }
+
+  const config::Config& config_;
+  store::Store store_;
+  Packer packer_;
+  std::size_t budget_ = kMostBudget;
+  Duration report_within_ = kLongestRetry;
+  Clock::time_point next_report_;
+  int failures_ = 0;
+  int starts_over_ = 0;
+  std::string fault_;
+  std::jthread thread_;
+};
+
+Uplink::Uplink(const config::Config& config) {
+  if (config.hub) {
+    link_ = std::make_unique<Link>(config);
+    return;
+  }
+  store::Store store(config.database_file());
+  store::unlink_from_hub(store);
+}
+
+Uplink::~Uplink() {
+  if (link_) link_->finish(true);
+}
+
+void Uplink::finish() {
+  if (link_) link_->finish(false);
+}
+
+}  // namespace tw::hub

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "config/config.h"
+
+namespace tw::hub {
+
+// Copies a builder's results to its hub, in the background, until it is destroyed. Without [hub] it does
+// nothing. No fault of the hub's ever reaches the caller. The configuration must outlive it.
+class Uplink {
+ public:
+  // Waits a few seconds at most for the hub to say which build numbers are taken.
+  explicit Uplink(const config::Config& config);
+  // Gives a hub that answers a few seconds to take the last results.
+  ~Uplink();
+
+  // Ends the background work, and sends the whole backlog unless the hub fails.
+  void finish();
+
+ private:
+  class Link;
+  std::unique_ptr<Link> link_;
+};
+
+}  // namespace tw::hub

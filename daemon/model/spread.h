@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/enum_names.h"
+#include "base/json.h"
+
+namespace tw {
+
+// How one builder of a hub has fared with the commit that an incident is about.
+struct Place {
+  enum class State {
+    Fails,
+    Fixed,           // It has failed in the same way, but no longer does.
+    Investigating,   // It fails in another way, perhaps for the same commit.
+    FailsOtherwise,
+    Passes,
+    Pending,  // It has yet to build the commit.
+    Unknown,  // It is offline, paused or at fault, and has not built the commit.
+  };
+  std::string builder;
+  State state = State::Pending;
+  std::optional<std::int64_t> incident_id;
+  std::optional<std::int64_t> build_number;
+};
+constexpr auto enum_names(Place::State) {
+  return std::to_array<std::string_view>(
+      {"fails", "fixed", "investigating", "fails otherwise", "passes", "pending", "unknown"});
+}
+
+void to_json(Json& json, const Place& place);
+
+}  // namespace tw

@@ -1,0 +1,90 @@
+#include "store/backlog.h"
+
+#include "store/builds.h"
+#include "store/events.h"
+#include "store/incidents.h"
+
+namespace tw::store {
+
+void link_to_hub(Store& store, const std::string& builder) {
+  sql::Transaction transaction(store);
+  if (store.value<std::string>("SELECT builder FROM uplink") == builder) return;
+  unlink_from_hub(store);
+  store.execute("INSERT INTO uplink (builder) VALUES (?)", builder);
+  note_all_as_changed(store, builder);
+  transaction.commit();
+}
+
+void unlink_from_hub(Store& store) {
+  if (!store.value<bool>("SELECT 1 FROM uplink")) return;
+  sql::Transaction transaction(store);
+  store.execute("DELETE FROM uplink");
+  store.execute("DELETE FROM backlog");
+  transaction.commit();
+}
+
+void note_all_as_changed(Store& store, const std::string& builder) {
+  store.execute(
+      "INSERT INTO changes SELECT 0, id FROM builds WHERE builder = ?1 "
+      "UNION ALL SELECT 1, id FROM incidents WHERE builder = ?1 "
+      "UNION ALL SELECT 2, probes.id FROM probes JOIN incidents ON incidents.id = incident_id WHERE builder = ?1 "
+      "UNION ALL SELECT 4, 0",
+      builder);
+}
+
+std::vector<Change> list_changes(Store& store, std::int64_t limit) {
+  std::vector<Change> changes;
+  for (sql::Query row = store.query("SELECT kind, key, version FROM backlog ORDER BY kind, key LIMIT ?", limit); row.next();) {
+    changes.push_back({static_cast<RecordKind>(row.get<int>(0)), row.get<std::int64_t>(1), row.get<std::int64_t>(2)});
+  }
+  return changes;
+}
+
+std::int64_t count_changes(Store& store) { return store.value<std::int64_t>("SELECT count(*) FROM backlog").value(); }
+
+void remove_change(Store& store, const Change& change) {
+  store.execute("DELETE FROM backlog WHERE kind = ? AND key = ? AND version = ?", static_cast<int>(change.kind), change.key,
+                change.version);
+}
+
+std::string hub_receipt(Store& store) { return store.value<std::string>("SELECT receipt FROM uplink").value_or(""); }
+
+void save_hub_receipt(Store& store, const std::string& receipt) {
+  store.execute("UPDATE uplink SET receipt = ?1 WHERE receipt != ?1", receipt);
+}
+
+void save_last_build_on_hub(Store& store, std::int64_t number) {
+  store.execute("UPDATE uplink SET last_build = ?1 WHERE last_build < ?1", number);
+}
+
+std::optional<Build> changed_build(Store& store, const std::string& builder, std::int64_t key) {
+  const auto number = store.value<std::int64_t>("SELECT number FROM builds WHERE id = ? AND builder = ?", key, builder);
+  return number ? find_build(store, builder, *number) : std::nullopt;
+}
+
+std::optional<Probe> changed_probe(Store& store, std::int64_t key) {
+  const auto incident = store.value<std::int64_t>("SELECT incident_id FROM probes WHERE id = ?", key);
+  for (Probe& probe : list_probes(store, incident.value_or(0))) {
+    if (probe.id == key) return std::move(probe);
+  }
+  return std::nullopt;
+}
+
+std::optional<Event> changed_event(Store& store, std::int64_t key) {
+  std::vector<Event> events = events_after(store, key - 1, 1);
+  return events.empty() || events.front().id != key ? std::nullopt : std::optional(std::move(events.front()));
+}
+
+std::string build_uuid(Store& store, const std::string& builder, std::int64_t number) {
+  return store.value<std::string>("SELECT uuid FROM builds WHERE builder = ? AND number = ?", builder, number).value_or("");
+}
+
+std::vector<std::string> running_build_uuids(Store& store, const std::string& builder) {
+  std::vector<std::string> uuids;
+  for (sql::Query row = store.query("SELECT uuid FROM builds WHERE builder = ? AND result = 'running'", builder); row.next();) {
+    row.read(uuids.emplace_back());
+  }
+  return uuids;
+}
+
+}  // namespace tw::store
