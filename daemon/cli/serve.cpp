@@ -10,7 +10,8 @@ class ServeCommand : public Command {
     config_.declare(arguments);
     arguments.footer(
         "It listens on web.listen, until SIGTERM or SIGINT; SIGHUP reloads the configuration.\n"
-        "`run` serves the same pages itself.");
+        "`run` serves the same pages itself. With [[builder]] tables it is a hub: it takes those builders'\n"
+        "results, and sends the alerts.");
   }
 
   int run() override {

@@ -19,12 +19,15 @@ RemoteBuilder read_builder(Table& table) {
   RemoteBuilder builder{.name = table.text("name").value_or(""), .token = table.secret("token").value_or("")};
   builder.offline_after = table.duration("offline_after").value_or(builder.offline_after);
   table.refuse_unknown_keys();
-  if (builder.name.empty()) table.fail("name", "is missing", "write the name that the builder's own file has");
+  if (builder.name.empty())
+    table.fail("name", "is missing", "write the name that the builder's own file has");
   check_builder_name(table, "name", builder.name);
   if (builder.token.empty()) {
-    table.fail("token_file", "is missing", "make a token with `openssl rand -hex 32`, and give the builder a copy");
+    table.fail("token_file", "is missing",
+               "make a token with `openssl rand -hex 32`, and give the builder a copy");
   }
-  if (builder.offline_after < kLeastOfflineAfter) table.fail("offline_after", "is too short", "use 1s or more");
+  if (builder.offline_after < kLeastOfflineAfter)
+    table.fail("offline_after", "is too short", "use 1s or more");
   return builder;
 }
 
@@ -52,14 +55,18 @@ std::vector<RemoteBuilder> read_builders(Table& root, const Web& web) {
   std::map<std::string, std::string> holders{{web.token, "[web]"}};
   for (Table& table : root.tables("builder")) {
     if (builders.size() == kMostBuilders) {
-      table.fail("name", fmt::format("is one more than the {} builders that a hub takes", kMostBuilders), "run a second hub");
+      table.fail("name", fmt::format("is one more than the {} builders that a hub takes", kMostBuilders),
+                 "run a second hub");
     }
     const RemoteBuilder& builder = builders.emplace_back(read_builder(table));
     if (!names.insert(to_lower(builder.name)).second) {
-      table.fail("name", fmt::format("\"{}\" is used twice", builder.name), "give each builder a name of its own");
+      table.fail("name", fmt::format("\"{}\" is used twice", builder.name),
+                 "give each builder a name of its own");
     }
-    if (const auto [holder, is_new] = holders.emplace(builder.token, builder.name); !is_new && root.reads_secrets()) {
-      table.fail(table.has("token_env") ? "token_env" : "token_file", "leads to the same token as that of " + holder->second,
+    if (const auto [holder, is_new] = holders.emplace(builder.token, builder.name);
+        !is_new && root.reads_secrets()) {
+      table.fail(table.has("token_env") ? "token_env" : "token_file",
+                 "leads to the same token as that of " + holder->second,
                  "give each its own, so that none can speak for another");
     }
   }

@@ -112,7 +112,8 @@ std::string control_incident(store::Store& store, const config::Config& config, 
     sql::Transaction transaction(store);
     if (!store::withdraw_culprit(store, id))
       throw Refusal(409, fmt::format("incident {} has no culprit", id));
-    for (const store::Sharer& sharer : store::list_sharers(store, id)) store::withdraw_culprit(store, sharer.incident_id);
+    for (const store::Sharer& sharer : store::list_sharers(store, id))
+      store::withdraw_culprit(store, sharer.incident_id);
     transaction.commit();
     outcome = "no longer names a culprit";
   }

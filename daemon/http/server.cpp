@@ -9,7 +9,9 @@
 namespace tw::http {
 
 struct Server::Parts {
-  Parts(const config::Config& config, std::function<std::optional<std::string>()> health_problem, HubIntake hub) : site{config, std::move(health_problem), StorePool(config.database_file()), std::move(hub)},
+  Parts(const config::Config& config, std::function<std::optional<std::string>()> health_problem,
+        HubIntake hub)
+      : site{config, std::move(health_problem), StorePool(config.database_file()), std::move(hub)},
         router(site),
         listener(config.web.host, config.web.port,
                  [this](const Request& request) { return router.answer(request); }) {}
@@ -19,7 +21,9 @@ struct Server::Parts {
   Listener listener;
 };
 
-Server::Server(const config::Config& config, std::function<std::optional<std::string>()> health_problem, HubIntake hub) : parts_(std::make_unique<Parts>(config, std::move(health_problem), std::move(hub))) {
+Server::Server(const config::Config& config, std::function<std::optional<std::string>()> health_problem,
+               HubIntake hub)
+    : parts_(std::make_unique<Parts>(config, std::move(health_problem), std::move(hub))) {
   if (!config.source.url.empty()) store::add_builder(*parts_->site.stores.borrow(), config.name);
   const std::string& host = config.web.host;
   log::info("serving on http://{}:{}", contains(host, ":") ? '[' + host + ']' : host, port());

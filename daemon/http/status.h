@@ -13,7 +13,8 @@ namespace tw::http {
 
 enum class Activity { Idle, Building, Investigating, Paused, Stopped, Offline };
 constexpr auto enum_names(Activity) {
-  return std::to_array<std::string_view>({"idle", "building", "investigating", "paused", "stopped", "offline"});
+  return std::to_array<std::string_view>(
+      {"idle", "building", "investigating", "paused", "stopped", "offline"});
 }
 
 // A builder at this moment, as the pages, the API, the badge and the metrics all tell it.

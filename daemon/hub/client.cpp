@@ -20,17 +20,23 @@ std::string complaint(const net::HttpResponse& response) {
 [[noreturn]] void fail(const config::Config& config, const net::HttpResponse& response) {
   const std::string hub = "the hub at " + without_credentials(config.hub->url);
   const std::string said = complaint(response);
-  const std::string answer = fmt::format("{} answers {}{}{}", hub, response.status, said.empty() ? "" : ": ", said);
+  const std::string answer =
+      fmt::format("{} answers {}{}{}", hub, response.status, said.empty() ? "" : ": ", said);
   switch (response.status) {
     case 0:
-      throw Error(fmt::format("cannot reach {}: {}", hub, response.error), "check hub.url, and that `trunkwatch serve` runs there");
+      throw Error(fmt::format("cannot reach {}: {}", hub, response.error),
+                  "check hub.url, and that `trunkwatch serve` runs there");
     case 401:
     case 403:
-      throw Error(answer, fmt::format("give it a [[builder]] named \"{}\" with the same token as [hub] has here", config.name));
+      throw Error(answer,
+                  fmt::format("give it a [[builder]] named \"{}\" with the same token as [hub] has here",
+                              config.name));
     case 413:
       throw TooLarge(answer, fmt::format("let its proxy take bodies of {} MiB", kMaxBodyBytes >> 20));
     default:
-      throw Error(answer, response.status == 400 || response.status >= 500 ? "" : "set hub.url to the address of the hub's front page");
+      throw Error(answer, response.status == 400 || response.status >= 500
+                              ? ""
+                              : "set hub.url to the address of the hub's front page");
   }
 }
 
@@ -39,14 +45,14 @@ std::string complaint(const net::HttpResponse& response) {
 Post post_to_hub(const config::Config& config, Duration patience, const std::stop_token& stop) {
   return [&config, patience, stop](std::string_view action, std::string body) {
     const Duration timeout = patience + std::chrono::seconds(std::ssize(body) / kSlowestBytesPerSecond);
-    net::HttpResponse response =
-        net::send({.method = "POST",
-                   .url = fmt::format("{}/api/v1/hub/{}/{}", config.hub->url, config.name, action),
-                   .headers = {{"Authorization", "Bearer " + config.hub->token}, {"Content-Type", "application/zstd"}},
-                   .body = std::move(body),
-                   .timeout = timeout,
-                   .ca_file = config.hub->ca_file},
-                  stop);
+    net::HttpResponse response = net::send(
+        {.method = "POST",
+         .url = fmt::format("{}/api/v1/hub/{}/{}", config.hub->url, config.name, action),
+         .headers = {{"Authorization", "Bearer " + config.hub->token}, {"Content-Type", "application/zstd"}},
+         .body = std::move(body),
+         .timeout = timeout,
+         .ca_file = config.hub->ca_file},
+        stop);
     if (!response.ok()) fail(config, response);
     return std::move(response.body);
   };
@@ -55,7 +61,8 @@ Post post_to_hub(const config::Config& config, Duration patience, const std::sto
 std::string try_hub(const config::Config& config) {
   const Post post = post_to_hub(config, std::chrono::seconds(15));
   const std::int64_t last_build = read_inventory(post("inventory", write_question({}))).last_build;
-  return fmt::format("{} takes the token of {}, and has {}", without_credentials(config.hub->url), config.name,
+  return fmt::format("{} takes the token of {}, and has {}", without_credentials(config.hub->url),
+                     config.name,
                      last_build == 0 ? "no build of it yet" : fmt::format("its builds up to {}", last_build));
 }
 

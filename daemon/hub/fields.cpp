@@ -9,7 +9,8 @@ namespace tw::hub {
 
 Fields::Fields(const Json& object, std::string path) : object_(&object), path_(std::move(path)) {
   if (object.is_object() || object.is_null()) return;
-  throw InputError(fmt::format("{} is not an object", path_.empty() ? "the JSON" : path_.substr(0, path_.size() - 1)));
+  throw InputError(
+      fmt::format("{} is not an object", path_.empty() ? "the JSON" : path_.substr(0, path_.size() - 1)));
 }
 
 const Json& Fields::member(const char* key) const {
@@ -28,7 +29,9 @@ std::int64_t Fields::count(const char* key) const {
   return value.get<std::int64_t>();
 }
 
-std::optional<Time> Fields::optional_time(const char* key) const { return has(key) ? std::optional(time(key)) : std::nullopt; }
+std::optional<Time> Fields::optional_time(const char* key) const {
+  return has(key) ? std::optional(time(key)) : std::nullopt;
+}
 
 Time Fields::time(const char* key) const {
   const std::optional<Time> value = parse_time(text(key));
@@ -60,6 +63,8 @@ std::vector<Fields> Fields::objects(const char* key, std::size_t most) const {
   return items;
 }
 
-void Fields::fail(const char* key, const std::string& problem) const { throw InputError(path_ + key + ' ' + problem); }
+void Fields::fail(const char* key, const std::string& problem) const {
+  throw InputError(path_ + key + ' ' + problem);
+}
 
 }  // namespace tw::hub

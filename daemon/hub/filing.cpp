@@ -24,7 +24,9 @@ namespace {
 
 constexpr std::string_view kImportTrigger = "import";
 
-bool is_decided(Result result) { return result == Result::Passed || result == Result::Failed || result == Result::Error; }
+bool is_decided(Result result) {
+  return result == Result::Passed || result == Result::Failed || result == Result::Error;
+}
 
 // A builder that was restored from a backup sends as unfinished what the hub has seen through.
 bool supersedes(Result sent, Result stored) { return is_decided(sent) || !is_decided(stored); }
@@ -48,7 +50,8 @@ class Clerk {
     build.builder = builder_;
     std::int64_t key = 0;
     if (const std::optional<store::ReceivedBuild> stored = store::find_received_build(store_, build.id)) {
-      if (stored->builder != builder_) throw InputError(fmt::format("build {} is another builder's", build.id));
+      if (stored->builder != builder_)
+        throw InputError(fmt::format("build {} is another builder's", build.id));
       if (supersedes(build.result, stored->result)) store::update_build(store_, build);
       key = stored->key;
     } else if (make_room(build)) {
@@ -71,7 +74,8 @@ class Clerk {
 
   // Retention may have removed the incident of a probe or an event.
   void file(ProbeRecord& record) {
-    const std::optional<std::int64_t> incident = store::find_received_incident(store_, {builder_, record.incident});
+    const std::optional<std::int64_t> incident =
+        store::find_received_incident(store_, {builder_, record.incident});
     if (!incident) return;
     Probe& probe = record.probe;
     probe.incident_id = *incident;
@@ -88,7 +92,8 @@ class Clerk {
     event.incident_id = store::find_received_incident(store_, {builder_, record.incident});
     if (store::has_received_event(store_, origin) || (!record.incident.empty() && !event.incident_id)) return;
     renumber(event.build_number, record.build_id);
-    must_wait(event) ? store::hold_event(store_, origin, event) : store::add_received_event(store_, origin, event);
+    must_wait(event) ? store::hold_event(store_, origin, event)
+                     : store::add_received_event(store_, origin, event);
   }
 
   // After a wipe or a restore, the builder will never end what it began before.
@@ -109,8 +114,10 @@ class Clerk {
     const bool is_taken = !store::build_uuid(store_, builder_, build.number).empty();
     if (is_import) return !is_taken;
     const std::vector<Build> newest = store::recent_builds(store_, builder_, 1);
-    if (is_taken || (!newest.empty() && newest[0].number > build.number && newest[0].started_at < build.started_at)) {
-      log::warning("{} has used the number {} again; that build is number {} here", builder_, build.number, newest[0].number + 1);
+    if (is_taken ||
+        (!newest.empty() && newest[0].number > build.number && newest[0].started_at < build.started_at)) {
+      log::warning("{} has used the number {} again; that build is number {} here", builder_, build.number,
+                   newest[0].number + 1);
       build.number = newest[0].number + 1;
     }
     return true;
@@ -121,7 +128,8 @@ class Clerk {
     if (build && build->builder == builder_) number = build->number;
   }
 
-  void file_steps(const store::StepOwner& owner, std::vector<Step>& steps, const std::vector<LogPiece>& logs) {
+  void file_steps(const store::StepOwner& owner, std::vector<Step>& steps,
+                  const std::vector<LogPiece>& logs) {
     const std::vector<Step> stored = store::list_steps(store_, owner);
     for (std::size_t index = 0; index < steps.size(); ++index) {
       Step& step = steps[index];
@@ -144,11 +152,13 @@ class Clerk {
 
   void file_log(const Step& step, std::int64_t size, const LogPiece& piece) {
     if (piece.offset > size && !piece.bytes.empty()) {
-      throw InputError(fmt::format("the log of \"{}\" would have a gap from byte {} to {}", truncate(step.name, 100), size, piece.offset),
+      throw InputError(fmt::format("the log of \"{}\" would have a gap from byte {} to {}",
+                                   truncate(step.name, 100), size, piece.offset),
                        "ask for the inventory");
     }
     const std::int64_t known = std::clamp<std::int64_t>(size - piece.offset, 0, std::ssize(piece.bytes));
-    store::extend_log(store_, step.id, size, std::string_view(piece.bytes).substr(known), !takes_log(step.result));
+    store::extend_log(store_, step.id, size, std::string_view(piece.bytes).substr(known),
+                      !takes_log(step.result));
   }
 
   bool must_wait(const Event& event) {
@@ -174,8 +184,10 @@ void file_records(store::Store& store, const std::string& builder, Upload& uploa
 
 void note_heard(store::Store& store, store::Presence& presence) {
   if (std::exchange(presence.silent, false)) {
-    const std::string text = presence.heard_at ? "after " + format_duration(now() - *presence.heard_at) : "for the first time";
-    store::add_event(store, {.kind = EventKind::Online, .builder = presence.builder, .text = "it has reported " + text});
+    const std::string text =
+        presence.heard_at ? "after " + format_duration(now() - *presence.heard_at) : "for the first time";
+    store::add_event(
+        store, {.kind = EventKind::Online, .builder = presence.builder, .text = "it has reported " + text});
     log::info("{} has reported {}", presence.builder, text);
   }
   presence.heard_at = now();
@@ -194,7 +206,8 @@ LogSizes log_sizes(store::Store& store, const store::StepOwner& owner) {
 Receipt file_upload(store::Store& store, const std::string& builder, Upload upload) {
   sql::Transaction transaction(store);
   store::add_builder(store, builder);
-  store::Presence presence = store::find_presence(store, builder).value_or(store::Presence{.builder = builder});
+  store::Presence presence =
+      store::find_presence(store, builder).value_or(store::Presence{.builder = builder});
   note_heard(store, presence);
   // It follows the one before the last when the answer to the last was lost.
   const UploadHead& head = upload.head;
@@ -215,7 +228,8 @@ Inventory take_inventory(store::Store& store, const std::string& builder, const 
   Inventory inventory{.last_build = store::last_build_number(store, builder).value_or(0)};
   for (const std::string& id : question.builds) {
     const std::optional<store::ReceivedBuild> build = store::find_received_build(store, id);
-    inventory.builds.push_back(build && build->builder == builder ? log_sizes(store, {.build = build->key}) : LogSizes());
+    inventory.builds.push_back(build && build->builder == builder ? log_sizes(store, {.build = build->key})
+                                                                  : LogSizes());
   }
   for (const std::string& id : question.probes) {
     const std::optional<store::ReceivedProbe> probe = store::find_received_probe(store, {builder, id});

@@ -15,14 +15,16 @@ namespace {
 Json parse_message(std::string_view line, std::string_view what) {
   Json json = parse_json(line, what);
   if (const std::int64_t format = Fields(json, "").count("format"); format != kFormat) {
-    throw InputError(fmt::format("{} is in format {}, and this trunkwatch reads format {}", what, format, kFormat),
-                     "upgrade the hub first, and then its builders");
+    throw InputError(
+        fmt::format("{} is in format {}, and this trunkwatch reads format {}", what, format, kFormat),
+        "upgrade the hub first, and then its builders");
   }
   return json;
 }
 
 Commit read_commit(const Fields& fields) {
-  return {fields.id("sha"), fields.text("author"), fields.text("email"), fields.text("subject"), fields.time("committed_at")};
+  return {fields.id("sha"), fields.text("author"), fields.text("email"), fields.text("subject"),
+          fields.time("committed_at")};
 }
 
 std::vector<Commit> read_commits(const Fields& fields, const char* key) {
@@ -32,19 +34,21 @@ std::vector<Commit> read_commits(const Fields& fields, const char* key) {
 }
 
 // Takes the steps' pieces off the start of `logs`.
-void read_steps(const Fields& owner, std::string_view& logs, std::vector<Step>& steps, std::vector<LogPiece>& pieces) {
+void read_steps(const Fields& owner, std::string_view& logs, std::vector<Step>& steps,
+                std::vector<LogPiece>& pieces) {
   for (const Fields& fields : owner.objects("steps", kMaxRecords)) {
-    steps.push_back({.name = fields.text("name"),
-                     .result = fields.choice<Result>("result"),
-                     .reason = fields.text("reason"),
-                     .exit_code = fields.has("exit_code") ? std::optional(fields.get<int>("exit_code")) : std::nullopt,
-                     .started_at = fields.time("started_at"),
-                     .finished_at = fields.optional_time("finished_at"),
-                     .command = fields.text("command"),
-                     .heading = fields.text("heading"),
-                     .progress = {fields.object("progress").count("done"), fields.object("progress").count("total")},
-                     .tests = fields.get<TestResults>("tests"),
-                     .slowest_edges = fields.get<std::vector<SlowEdge>>("slowest_edges")});
+    steps.push_back(
+        {.name = fields.text("name"),
+         .result = fields.choice<Result>("result"),
+         .reason = fields.text("reason"),
+         .exit_code = fields.has("exit_code") ? std::optional(fields.get<int>("exit_code")) : std::nullopt,
+         .started_at = fields.time("started_at"),
+         .finished_at = fields.optional_time("finished_at"),
+         .command = fields.text("command"),
+         .heading = fields.text("heading"),
+         .progress = {fields.object("progress").count("done"), fields.object("progress").count("total")},
+         .tests = fields.get<TestResults>("tests"),
+         .slowest_edges = fields.get<std::vector<SlowEdge>>("slowest_edges")});
     const Fields log = fields.object("log");
     const std::int64_t size = log.count("size");
     if (size > std::ssize(logs)) log.fail("size", "is more than the body has left");
@@ -70,13 +74,15 @@ BuildRecord read_build(const Fields& fields, std::string_view& logs) {
   if ((build.result == Result::Running) == build.finished_at.has_value()) {
     fields.fail("finished_at", "must be given exactly when the build has ended");
   }
-  for (const Fields& port : fields.objects("ports")) build.ports.push_back({port.word("source"), port.word("commit"), port.text("diff")});
+  for (const Fields& port : fields.objects("ports"))
+    build.ports.push_back({port.word("source"), port.word("commit"), port.text("diff")});
   if (fields.has("digest")) build.digest = fields.get<Digest>("digest");
   read_steps(fields, logs, build.steps, record.logs);
   return record;
 }
 
-void read_reference(const Fields& owner, const char* key, std::optional<std::int64_t>& number, std::string& id) {
+void read_reference(const Fields& owner, const char* key, std::optional<std::int64_t>& number,
+                    std::string& id) {
   if (!owner.has(key)) return;
   number = owner.object(key).count("number");
   id = owner.object(key).word("id");
@@ -104,7 +110,8 @@ IncidentRecord read_incident(const Fields& fields) {
   read_reference(fields, "last_build", incident.last_build, record.last_build_id);
   read_reference(fields, "fixed_build", incident.fixed_build, record.fixed_build_id);
   for (const Fields& suspect : fields.objects("suspect_commits")) {
-    incident.suspects.push_back({read_commit(suspect), suspect.get<double>("score"), suspect.get<std::vector<std::string>>("reasons")});
+    incident.suspects.push_back({read_commit(suspect), suspect.get<double>("score"),
+                                 suspect.get<std::vector<std::string>>("reasons")});
   }
   if (fields.has("culprit_commit")) incident.culprit = read_commit(fields.object("culprit_commit"));
   if (incident.verdict == Verdict::Culprit && !incident.culprit) fields.fail("culprit_commit", "is missing");
@@ -129,7 +136,9 @@ ProbeRecord read_probe(const Fields& fields, std::string_view& logs) {
 std::optional<EventRecord> read_event(const Fields& fields) {
   const std::optional<EventKind> kind = parse_enum<EventKind>(fields.text("kind"));
   if (!kind || kind == EventKind::Offline || kind == EventKind::Online) return std::nullopt;
-  EventRecord record{.id = fields.id("id"), .incident = fields.word("incident"), .event = {.kind = *kind, .text = fields.text("text")}};
+  EventRecord record{.id = fields.id("id"),
+                     .incident = fields.word("incident"),
+                     .event = {.kind = *kind, .text = fields.text("text")}};
   read_reference(fields, "build", record.event.build_number, record.build_id);
   return record;
 }
@@ -160,7 +169,8 @@ std::vector<LogSizes> read_sizes(const Fields& fields, const char* key) {
   for (const Json& steps : fields.member(key)) {
     LogSizes& sizes = owners.emplace_back();
     for (const Json& size : steps) {
-      if (!size.is_null() && !(size.is_number_unsigned() && size.get<std::int64_t>() >= 0)) fields.fail(key, "holds what is no size");
+      if (!size.is_null() && !(size.is_number_unsigned() && size.get<std::int64_t>() >= 0))
+        fields.fail(key, "holds what is no size");
       sizes.push_back(size.is_null() ? std::nullopt : std::optional(size.get<std::int64_t>()));
     }
   }
@@ -177,31 +187,38 @@ Upload read_upload(std::string_view body) {
 
   const Fields fields(json, "");
   Upload upload{.head = read_head(fields)};
-  for (const Fields& each : fields.objects("builds", kMaxRecords)) upload.builds.push_back(read_build(each, logs));
-  for (const Fields& each : fields.objects("incidents", kMaxRecords)) upload.incidents.push_back(read_incident(each));
-  for (const Fields& each : fields.objects("probes", kMaxRecords)) upload.probes.push_back(read_probe(each, logs));
+  for (const Fields& each : fields.objects("builds", kMaxRecords))
+    upload.builds.push_back(read_build(each, logs));
+  for (const Fields& each : fields.objects("incidents", kMaxRecords))
+    upload.incidents.push_back(read_incident(each));
+  for (const Fields& each : fields.objects("probes", kMaxRecords))
+    upload.probes.push_back(read_probe(each, logs));
   for (const Fields& each : fields.objects("events", kMaxRecords)) {
     if (std::optional<EventRecord> event = read_event(each)) upload.events.push_back(std::move(*event));
   }
   if (fields.has("flakes")) upload.flakes.emplace();
   for (const Fields& each : fields.objects("flakes", kMaxRecords)) {
-    upload.flakes->push_back({each.text("name"), each.count("flakes"), each.optional_time("last_flake_at"), each.flag("quarantined")});
+    upload.flakes->push_back({each.text("name"), each.count("flakes"), each.optional_time("last_flake_at"),
+                              each.flag("quarantined")});
   }
-  if (!logs.empty()) throw InputError(fmt::format("the upload ends in {} that no step claims", count_of(logs.size(), "byte")));
+  if (!logs.empty())
+    throw InputError(fmt::format("the upload ends in {} that no step claims", count_of(logs.size(), "byte")));
   return upload;
 }
 
 Receipt read_receipt(std::string_view body) {
   const Json json = parse_message(body, "the hub's answer");
   const Fields fields(json, "");
-  return {fields.flag("taken"), fields.word("last_upload"), fields.count("last_build"), Duration(fields.count("report_within_ms"))};
+  return {fields.flag("taken"), fields.word("last_upload"), fields.count("last_build"),
+          Duration(fields.count("report_within_ms"))};
 }
 
 Question read_question(std::string_view body) {
   const Json json = parse_message(unseal(body), "the question");
   const Fields fields(json, "");
   const auto ids = [&](const char* key) {
-    if (fields.member(key).size() > kMaxRecords) fields.fail(key, fmt::format("has more than {} items", kMaxRecords));
+    if (fields.member(key).size() > kMaxRecords)
+      fields.fail(key, fmt::format("has more than {} items", kMaxRecords));
     return fields.get<std::vector<std::string>>(key);
   };
   return {ids("builds"), ids("probes")};

@@ -27,7 +27,8 @@ Json build_reference(std::optional<std::int64_t> number, const std::string& id) 
   return json;
 }
 
-void add_logs(Json& owner, const std::vector<Step>& steps, const std::vector<LogPiece>& pieces, std::string& logs) {
+void add_logs(Json& owner, const std::vector<Step>& steps, const std::vector<LogPiece>& pieces,
+              std::string& logs) {
   for (std::size_t index = 0; index < steps.size(); ++index) {
     Json& step = owner["steps"][index];
     step.erase("log_size");
@@ -71,7 +72,8 @@ void UploadWriter::add(const BuildRecord& record) {
   const Build& build = record.build;
   Json json = build;
   json.erase("builder");
-  for (std::size_t index = 0; index < build.ports.size(); ++index) json["ports"][index]["diff"] = build.ports[index].diff;
+  for (std::size_t index = 0; index < build.ports.size(); ++index)
+    json["ports"][index]["diff"] = build.ports[index].diff;
   add_logs(json, build.steps, record.logs, build_logs_);
   json_["builds"].push_back(counted(std::move(json)));
 }

@@ -13,7 +13,9 @@
 namespace tw::hub {
 namespace {
 
-bool is_awaited(const Place& place) { return place.state == Place::State::Pending || place.state == Place::State::Investigating; }
+bool is_awaited(const Place& place) {
+  return place.state == Place::State::Pending || place.state == Place::State::Investigating;
+}
 
 }  // namespace
 
@@ -35,7 +37,8 @@ void note_silence(store::Store& store, const config::Config& config, Time listen
     store::Presence presence = store::find_presence(store, builder.name).value();
     const Time since = std::max(listening_since, presence.heard_at.value_or(listening_since));
     if (presence.silent || time - since <= builder.offline_after) continue;
-    const std::string text = presence.heard_at ? "its last report was at " + format_time(*presence.heard_at) : "it has never reported";
+    const std::string text = presence.heard_at ? "its last report was at " + format_time(*presence.heard_at)
+                                               : "it has never reported";
     presence.silent = true;
     sql::Transaction transaction(store);
     store::save_presence(store, presence);
@@ -52,7 +55,8 @@ void release_news(store::Store& store, const config::Config& config, Time time) 
     // A hold from the future tells of a clock that was set back.
     const bool has_time = hold.since <= time && time - hold.since < config.alerts.wait_for_builders;
     if (has_time && incident && incident->is_open() && incident->culprit) {
-      const auto [awaits, is_new] = awaits_others.try_emplace(store::shared_cause_of(store, hold.incident_id));
+      const auto [awaits, is_new] =
+          awaits_others.try_emplace(store::shared_cause_of(store, hold.incident_id));
       if (is_new) awaits->second = std::ranges::any_of(store::find_spread(store, *incident), is_awaited);
       if (awaits->second) continue;
     }

@@ -23,11 +23,15 @@ constexpr std::int64_t kRecordsAtOnce = 100;
 struct Item {
   store::Change change;
   // Nothing for what has been removed since it changed.
-  std::variant<std::monostate, BuildRecord, IncidentRecord, ProbeRecord, EventRecord, std::vector<FlakeRecord>> record;
+  std::variant<std::monostate, BuildRecord, IncidentRecord, ProbeRecord, EventRecord,
+               std::vector<FlakeRecord>>
+      record;
 };
 
 // After a wipe or a restore, row numbers are used again; with the time they are unique.
-std::string id_of(std::int64_t key, Time time) { return fmt::format("{}-{}", key, time.time_since_epoch().count()); }
+std::string id_of(std::int64_t key, Time time) {
+  return fmt::format("{}-{}", key, time.time_since_epoch().count());
+}
 std::string id_of(const Incident& incident) { return id_of(incident.id, incident.opened_at); }
 std::string id_of(const Probe& probe) { return id_of(probe.id, probe.started_at); }
 
@@ -39,11 +43,12 @@ class Reader {
   Item read(const store::Change& change) {
     Item item{change};
     if (change.kind == RecordKind::Build) {
-      if (auto build = store::changed_build(store_, builder_, change.key)) item.record = BuildRecord{std::move(*build)};
+      if (auto build = store::changed_build(store_, builder_, change.key))
+        item.record = BuildRecord{std::move(*build)};
     } else if (change.kind == RecordKind::Incident) {
       if (const auto incident = own_incident(change.key)) {
-        item.record = IncidentRecord{id_of(*incident), *incident, uuid_of(incident->first_build), uuid_of(incident->last_build),
-                                     uuid_of(incident->fixed_build)};
+        item.record = IncidentRecord{id_of(*incident), *incident, uuid_of(incident->first_build),
+                                     uuid_of(incident->last_build), uuid_of(incident->fixed_build)};
       }
     } else if (change.kind == RecordKind::Probe) {
       read_probe(item);
@@ -57,7 +62,8 @@ class Reader {
 
   Ongoing ongoing() {
     Ongoing ids{.builds = store::running_build_uuids(store_, builder_)};
-    for (const Incident& incident : store::open_incidents(store_, builder_)) ids.incidents.push_back(id_of(incident));
+    for (const Incident& incident : store::open_incidents(store_, builder_))
+      ids.incidents.push_back(id_of(incident));
     return ids;
   }
 
@@ -75,7 +81,8 @@ class Reader {
     const std::optional<Event> event = store::changed_event(store_, item.change.key);
     if (!event || event->builder != builder_) return;
     const std::optional<Incident> incident = own_incident(event->incident_id.value_or(0));
-    item.record = EventRecord{id_of(event->id, event->time), incident ? id_of(*incident) : "", uuid_of(event->build_number), *event};
+    item.record = EventRecord{id_of(event->id, event->time), incident ? id_of(*incident) : "",
+                              uuid_of(event->build_number), *event};
   }
 
   std::optional<Incident> own_incident(std::int64_t id) {
@@ -83,7 +90,9 @@ class Reader {
     return incident && incident->builder == builder_ ? incident : std::nullopt;
   }
 
-  std::string uuid_of(std::optional<std::int64_t> number) { return number ? store::build_uuid(store_, builder_, *number) : ""; }
+  std::string uuid_of(std::optional<std::int64_t> number) {
+    return number ? store::build_uuid(store_, builder_, *number) : "";
+  }
 
   store::Store& store_;
   const std::string& builder_;
@@ -100,18 +109,22 @@ void ask_for_sizes(const Post& post, const std::vector<Item>& items, SizesById& 
   }
   if (question.builds.empty() && question.probes.empty()) return;
   const Inventory inventory = read_inventory(post("inventory", write_question(question)));
-  if (inventory.builds.size() != question.builds.size() || inventory.probes.size() != question.probes.size()) {
+  if (inventory.builds.size() != question.builds.size() ||
+      inventory.probes.size() != question.probes.size()) {
     throw InputError("the hub's inventory doesn't answer the question");
   }
-  for (std::size_t index = 0; index < question.builds.size(); ++index) sizes[question.builds[index]] = inventory.builds[index];
-  for (std::size_t index = 0; index < question.probes.size(); ++index) sizes[question.probes[index]] = inventory.probes[index];
+  for (std::size_t index = 0; index < question.builds.size(); ++index)
+    sizes[question.builds[index]] = inventory.builds[index];
+  for (std::size_t index = 0; index < question.probes.size(); ++index)
+    sizes[question.probes[index]] = inventory.probes[index];
 }
 
 // Fills one upload. A record whose logs don't fit goes as it was while that step ran, so that on the hub a
 // log only grows at its end, and nothing has ended before its log is whole.
 class Parcel {
  public:
-  Parcel(store::Store& store, std::size_t budget, SizesById known) : store_(store), budget_(budget), known_(std::move(known)) {}
+  Parcel(store::Store& store, std::size_t budget, SizesById known)
+      : store_(store), budget_(budget), known_(std::move(known)) {}
 
   // Each returns whether all of the record went in.
   static bool add(std::monostate) { return true; }
@@ -167,7 +180,11 @@ class Parcel {
       if (!is_cut) continue;
       steps.resize(index + 1);
       Step& step = steps.back();
-      step = {.name = step.name, .started_at = step.started_at, .command = step.command, .heading = step.heading, .progress = step.progress};
+      step = {.name = step.name,
+              .started_at = step.started_at,
+              .command = step.command,
+              .heading = step.heading,
+              .progress = step.progress};
       return false;
     }
     return true;
@@ -193,8 +210,11 @@ void Packer::greet(const Post& post) {
 }
 
 bool Packer::has_news() {
-  const auto essence = [](const Builder& each) { return std::tuple(each.paused, each.tip, each.cursor, each.waiting.size()); };
-  return !store::list_changes(store_, 1).empty() || essence(store::find_builder(store_, builder_).value()) != essence(reported_);
+  const auto essence = [](const Builder& each) {
+    return std::tuple(each.paused, each.tip, each.cursor, each.waiting.size());
+  };
+  return !store::list_changes(store_, 1).empty() ||
+         essence(store::find_builder(store_, builder_).value()) != essence(reported_);
 }
 
 Packer::Outcome Packer::send(const Post& post, std::size_t budget) {
@@ -203,8 +223,10 @@ Packer::Outcome Packer::send(const Post& post, std::size_t budget) {
   {
     const sql::Transaction snapshot(store_, sql::Transaction::Access::Read);
     Reader reader(store_, builder_);
-    for (const store::Change& change : store::list_changes(store_, kRecordsAtOnce)) items.push_back(reader.read(change));
-    head = {items.empty() ? "" : random_uuid(), store::hub_receipt(store_), store::find_builder(store_, builder_).value(), reader.ongoing()};
+    for (const store::Change& change : store::list_changes(store_, kRecordsAtOnce))
+      items.push_back(reader.read(change));
+    head = {items.empty() ? "" : random_uuid(), store::hub_receipt(store_),
+            store::find_builder(store_, builder_).value(), reader.ongoing()};
   }
   // No record names a running build, and its log must not hold up an alert.
   std::ranges::stable_partition(items, [](const Item& item) {
@@ -229,7 +251,8 @@ Packer::Outcome Packer::send(const Post& post, std::size_t budget) {
     store::save_hub_receipt(store_, receipt.last_upload);
     store::save_last_build_on_hub(store_, receipt.last_build);
     if (!receipt.taken) store::note_all_as_changed(store_, builder_);
-    for (std::size_t index = 0; receipt.taken && index < packed; ++index) store::remove_change(store_, items[index].change);
+    for (std::size_t index = 0; receipt.taken && index < packed; ++index)
+      store::remove_change(store_, items[index].change);
     transaction.commit();
   }
   if (!receipt.taken) return {.more = true, .starts_over = true, .report_within = receipt.report_within};

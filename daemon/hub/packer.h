@@ -26,7 +26,7 @@ class Packer {
   bool has_news();
 
   struct Outcome {
-    bool more = false;        // The backlog didn't fit.
+    bool more = false;         // The backlog didn't fit.
     bool starts_over = false;  // The two sides' histories had parted, so all of it is in the backlog again.
     Duration report_within{};
   };

@@ -1,10 +1,11 @@
 #include "hub/uplink.h"
 
+#include <condition_variable>
+#include <mutex>
 #include <thread>
 
 #include "base/log.h"
 #include "hub/client.h"
-#include "hub/pause.h"
 #include "store/builders.h"
 
 namespace tw::hub {
@@ -20,11 +21,20 @@ constexpr Duration kLeastPause = 100ms;
 constexpr std::size_t kMostBudget = 4 << 20;
 constexpr std::size_t kLeastBudget = 64 << 10;
 
+// Returns false, at once, when the stop has come.
+bool pause(Duration duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+  return !stop.stop_requested();
+}
+
 }  // namespace
 
 class Uplink::Link {
  public:
-  explicit Link(const config::Config& config) : config_(config), store_(config.database_file()), packer_(store_, config.name) {
+  explicit Link(const config::Config& config)
+      : config_(config), store_(config.database_file()), packer_(store_, config.name) {
     store::add_builder(store_, config.name);
     store::link_to_hub(store_, config.name);
     attempt({}, [&] { packer_.greet(post_to_hub(config_, kShortPatience)); });
@@ -34,20 +44,20 @@ class Uplink::Link {
     });
   }
 
-  // A hub that was failing a moment ago is tried only when there is no hurry.
-  void finish(bool in_a_hurry) {
-    if (!thread_.joinable()) return;
+  ~Link() {
+    const bool was_running = thread_.joinable();
     thread_ = {};
-    if (in_a_hurry && failures_ > 0) return;
+    if (!was_running || failures_ > 0) return;
     std::stop_source deadline;
     const std::jthread alarm([&](const std::stop_token& done) {
-      if (in_a_hurry && pause(kShortPatience, done)) deadline.request_stop();
+      if (pause(kShortPatience, done)) deadline.request_stop();
     });
-    const Post post = post_to_hub(config_, kPatience, deadline.get_token());
-    const int most_starts = starts_over_ + 1;
-    attempt(deadline.get_token(), [&] {
-      for (bool more = packer_.has_news() || !in_a_hurry; more && starts_over_ <= most_starts;) more = send(post).more;
-    });
+    send_all(deadline.get_token());
+  }
+
+  void finish(const std::stop_token& stop) {
+    thread_ = {};
+    send_all(stop);
   }
 
  private:
@@ -62,6 +72,15 @@ class Uplink::Link {
     if (failures_ > 0) return back_off(failures_, interval, report_within_);
     if (outcome.starts_over) return back_off(starts_over_, kLeastPause, report_within_);
     return outcome.more ? Duration::zero() : interval;
+  }
+
+  void send_all(const std::stop_token& stop) {
+    const Post post = post_to_hub(config_, kPatience, stop);
+    const int most_starts = starts_over_ + 1;
+    attempt(stop, [&] {
+      while (send(post).more && starts_over_ <= most_starts) {
+      }
+    });
   }
 
   Packer::Outcome send(const Post& post) {
@@ -79,8 +98,11 @@ class Uplink::Link {
     next_report_ = Clock::now() + report_within_;
     if (outcome.starts_over) {
       ++starts_over_;
-      log::warning("the hub's record of {} has parted from the one here, so all of it is compared again; that follows a "
-                   "restore or a wipe of either side, or else two machines have this name", config_.name);
+      log::warning(
+          "the hub's record of {} has parted from the one here, so all of it is compared again; that follows "
+          "a "
+          "restore or a wipe of either side, or else two machines have this name",
+          config_.name);
     }
     return outcome;
   }
@@ -120,12 +142,10 @@ Uplink::Uplink(const config::Config& config) {
   store::unlink_from_hub(store);
 }
 
-Uplink::~Uplink() {
-  if (link_) link_->finish(true);
-}
+Uplink::~Uplink() = default;
 
-void Uplink::finish() {
-  if (link_) link_->finish(false);
+void Uplink::finish(const std::stop_token& stop) {
+  if (link_) link_->finish(stop);
 }
 
 }  // namespace tw::hub

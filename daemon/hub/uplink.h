@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 
 #include "config/config.h"
 
@@ -15,8 +16,8 @@ class Uplink {
   // Gives a hub that answers a few seconds to take the last results.
   ~Uplink();
 
-  // Ends the background work, and sends the whole backlog unless the hub fails.
-  void finish();
+  // Ends the background work, and sends the whole backlog unless the hub fails or the stop comes.
+  void finish(const std::stop_token& stop);
 
  private:
   class Link;

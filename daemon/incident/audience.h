@@ -44,8 +44,8 @@ enum class Topic {
 };
 constexpr auto enum_names(Topic) {
   return std::to_array<std::string_view>({"opened", "culprit", "withdrawn", "fixed", "flaky", "machine",
-                                          "reminder", "port-left", "publish-refused", "stuck", "offline", "online", "flakes",
-                                          "build", "held", "test"});
+                                          "reminder", "port-left", "publish-refused", "stuck", "offline",
+                                          "online", "flakes", "build", "held", "test"});
 }
 
 // The one message, if any, that `news` is worth to a reader who last heard `told` (reminders aside).

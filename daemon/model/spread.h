@@ -14,8 +14,8 @@ namespace tw {
 struct Place {
   enum class State {
     Fails,
-    Fixed,           // It has failed in the same way, but no longer does.
-    Investigating,   // It fails in another way, perhaps for the same commit.
+    Fixed,          // It has failed in the same way, but no longer does.
+    Investigating,  // It fails in another way, perhaps for the same commit.
     FailsOtherwise,
     Passes,
     Pending,  // It has yet to build the commit.

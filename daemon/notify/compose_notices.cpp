@@ -38,10 +38,12 @@ Message begin_notice(const Site& site, EventKind kind) {
   }
   if (kind == EventKind::Offline) {
     return begin(site, Topic::Offline, "Offline",
-                 "The hub hears nothing from " + site.builder.name + ". Run \"trunkwatch check\" on that machine. "
-                 "If it is still building, its results will follow when it gets through again.");
+                 "The hub hears nothing from " + site.builder.name +
+                     ". Run \"trunkwatch check\" on that machine. "
+                     "If it is still building, its results will follow when it gets through again.");
   }
-  if (kind == EventKind::Online) return begin(site, Topic::Online, "Online", "The hub hears from " + site.builder.name + " again.");
+  if (kind == EventKind::Online)
+    return begin(site, Topic::Online, "Online", "The hub hears from " + site.builder.name + " again.");
   return begin(site, Topic::Stuck, "Stuck", site.builder.name + " is making no progress.");
 }
 

@@ -40,7 +40,8 @@ struct Reader {
 };
 
 // On a hub, `history` covers all builders with that cause; but each builder has its own mark on a commit.
-std::optional<Topic> last_told(const Reader& reader, const std::vector<Delivery>& history, std::int64_t incident_id) {
+std::optional<Topic> last_told(const Reader& reader, const std::vector<Delivery>& history,
+                               std::int64_t incident_id) {
   std::optional<Topic> told;
   for (const Delivery& each : history) {
     if (reader.role == Role::Status && each.incident_id != incident_id) continue;
@@ -91,11 +92,12 @@ class Planner {
           if (is_due(last->finished_at.value_or(time_) + interval)) due.push_back(reader);
         }
         if (due.empty()) continue;
-        if (!is_shared_news(Topic::Reminder, {}, incident, store::list_sharers(store_, incident.id))) continue;
+        if (!is_shared_news(Topic::Reminder, {}, incident, store::list_sharers(store_, incident.id)))
+          continue;
         sql::Transaction transaction(store_);
         Story story = story_of(incident);
- story.places = store::find_spread(store_, incident);
- tell_story(story, Topic::Reminder, due);
+        story.places = store::find_spread(store_, incident);
+        tell_story(story, Topic::Reminder, due);
         transaction.commit();
         is_due(time_ + interval);
       }
@@ -187,7 +189,8 @@ class Planner {
       const std::optional<Topic> told = last_told(reader, history, incident.id);
       const std::optional<Topic> topic = incident::topic_for(reader.role, incident, news, told);
       if (!topic || (topic == Topic::Culprit && is_held)) continue;
-      if (reader.role == Role::Status || is_shared_news(*topic, told, incident, sharers)) audiences[*topic].push_back(reader);
+      if (reader.role == Role::Status || is_shared_news(*topic, told, incident, sharers))
+        audiences[*topic].push_back(reader);
     }
     if (!audiences.empty()) story.places = store::find_spread(store_, incident);
     for (const auto& [topic, audience] : audiences) tell_story(story, topic, audience);

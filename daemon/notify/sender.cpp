@@ -98,9 +98,13 @@ std::optional<std::string> Sender::reason_to_drop(const Delivery& delivery, bool
   if (delivery.topic != Topic::Culprit) {
     return starts_thread ? std::optional("the author never heard of the break") : std::nullopt;
   }
-  const auto is_still_broken = [](const store::Sharer& each) { return each.is_open && !each.culprit.empty(); };
-  return incident::is_authors_business(*about) || std::ranges::any_of(store::list_sharers(store_, about->id), is_still_broken) ? std::nullopt
-                                               : std::optional("the author has nothing left to mend");
+  const auto is_still_broken = [](const store::Sharer& each) {
+    return each.is_open && !each.culprit.empty();
+  };
+  return incident::is_authors_business(*about) ||
+                 std::ranges::any_of(store::list_sharers(store_, about->id), is_still_broken)
+             ? std::nullopt
+             : std::optional("the author has nothing left to mend");
 }
 
 // Each owner and room has an hourly allowance; all authors share one, which caps their number too.

@@ -31,18 +31,23 @@ std::string_view label_of(Place::State state) {
 
 }  // namespace
 
-bool is_shared_news(Topic topic, std::optional<Topic> told, const Incident& incident, std::span<const Sharer> sharers) {
+bool is_shared_news(Topic topic, std::optional<Topic> told, const Incident& incident,
+                    std::span<const Sharer> sharers) {
   const auto any_other = [&](const auto& test) {
-    return std::ranges::any_of(sharers, [&](const Sharer& each) { return each.incident_id != incident.id && test(each); });
+    return std::ranges::any_of(
+        sharers, [&](const Sharer& each) { return each.incident_id != incident.id && test(each); });
   };
   if (any_other([](const Sharer& each) { return each.muted; })) return false;
   switch (topic) {
     case Topic::Opened:
-      return !any_other([&](const Sharer& each) { return told == Topic::Culprit || (each.is_open && !each.culprit.empty()); });
+      return !any_other([&](const Sharer& each) {
+        return told == Topic::Culprit || (each.is_open && !each.culprit.empty());
+      });
     case Topic::Fixed:
     case Topic::Flaky:
       // The last to close ends the story. One that was never announced closes without an event.
-      return !any_other([](const Sharer& each) { return each.is_open && each.is_announced && !each.is_offline; });
+      return !any_other(
+          [](const Sharer& each) { return each.is_open && each.is_announced && !each.is_offline; });
     case Topic::Withdrawn:
       return !any_other([](const Sharer& each) { return !each.culprit.empty(); });
     case Topic::Reminder:
@@ -56,7 +61,8 @@ std::vector<Item> spread_items(std::span<const Place> places) {
   std::vector<Item> items;
   for (auto first = places.begin(); first != places.end();) {
     const std::string_view label = label_of(first->state);
-    const auto end = std::find_if(first, places.end(), [&](const Place& each) { return label_of(each.state) != label; });
+    const auto end =
+        std::find_if(first, places.end(), [&](const Place& each) { return label_of(each.state) != label; });
     std::vector<std::string> names;
     for (; first != end && names.size() < kMostNames; ++first) names.push_back(first->builder);
     const std::string more = first == end ? "" : fmt::format(" and {} more", end - first);

@@ -4,13 +4,16 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "http/server.h"
+#include "hub/uplink.h"
 #include "notify/courier.h"
+#include "service/hub_role.h"
 #include "upkeep/retention.h"
 
 namespace tw::service {
 namespace {
 
 constexpr std::chrono::minutes kPruneInterval(10);
+constexpr std::chrono::seconds kLookoutRetry(20);
 
 void refuse_new_identity(const config::Config& old, const config::Config& next) {
   if (next.name != old.name) throw InputError("name has changed", "that takes a restart");
@@ -21,18 +24,31 @@ void refuse_new_identity(const config::Config& old, const config::Config& next) 
 
 struct Background::Parts {
   Parts(Role role, const config::Config& config, const HealthCheck& health_problem)
-      : server(config, health_problem),
+      : hub(role == Role::Serve && !config.builders.empty() ? std::make_unique<HubRole>(config) : nullptr),
+        server(config, health_problem, hub ? hub->intake() : http::HubIntake()),
         pruner("cannot remove old logs", kPruneInterval, [&config](const std::stop_token& stop) {
           upkeep::prune_and_report(config, stop);
           return now() + kPruneInterval;
         }) {
-    if (role == Role::Run) courier.emplace(config);
+    if (role == Role::Run || hub) courier.emplace(config);
+    if (role == Role::Run) uplink.emplace(config);
+    if (role == Role::Run && !config.builders.empty())
+      log::warning("[[builder]] has no effect on `run`: a hub is `serve`, with a state_dir of its own");
+    if (hub) {
+      lookout.emplace("cannot look after the builders", kLookoutRetry, [this](const std::stop_token&) {
+        if (hub->look_out()) courier->wake();
+        return now() + hub::Intake::kLookInterval;
+      });
+    }
   }
 
-  // First, so that a configuration whose address can't be bound removes no log and drops no alert.
+  std::unique_ptr<HubRole> hub;
+  // Before the rest, so that a configuration whose address can't be bound removes no log and drops no alert.
   http::Server server;
   Chore pruner;
   std::optional<notify::Courier> courier;
+  std::optional<hub::Uplink> uplink;
+  std::optional<Chore> lookout;
 };
 
 Background::Background(Role role, config::Config config, HealthCheck health_problem)

@@ -14,8 +14,8 @@ namespace tw::service {
 using SharedConfig = std::shared_ptr<const config::Config>;
 using ConfigLoader = std::function<config::Config()>;
 
-// All that `run` and `serve` do on threads of their own: the web server, alerts and retention.
-// A reload ends it all and starts it anew. For one thread.
+// All that `run` and `serve` do on threads of their own: the web server, alerts, retention and the hub's
+// link. A reload ends it all and starts it anew. For one thread.
 class Background {
  public:
   enum class Role { Run, Serve };

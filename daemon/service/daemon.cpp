@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "hub/uplink.h"
 #include "notify/courier.h"
 #include "os/system.h"
 #include "pipeline/poller.h"
@@ -169,12 +170,14 @@ void run_daemon(const ConfigLoader& load) { Daemon(load(), load).run(); }
 OnceOutcome run_once(const config::Config& config) {
   OnceOutcome outcome{.machine_fault = true};
   Session session(config, [](bool) {}, [] {});
+  hub::Uplink uplink(config);
   bool polled = false;
   const auto deliver = [&] {
     session.start(
         Lane::Poll,
         [&](const Site& site, auto&) {
           notify::deliver_due(config, polled);
+          uplink.finish(site.stop);
           upkeep::prune_and_report(config, site.stop);
         },
         [&](const std::string&) { session.end(); });

@@ -12,7 +12,6 @@
 #include "upkeep/disk.h"
 
 namespace tw::service {
-namespace {
 
 os::FileLock hold_state(const config::Config& config) {
   std::error_code error;
@@ -24,13 +23,11 @@ os::FileLock hold_state(const config::Config& config) {
   std::optional<os::FileLock> lock = os::FileLock::try_acquire(config.lock_file());
   if (!lock) {
     throw InputError(fmt::format("another trunkwatch is already running on {}", config.state_dir.string()),
-                     "stop it, or give this builder a state_dir of its own");
+                     "stop it, or give this one a state_dir of its own");
   }
   upkeep::mind_reserve(config);
   return std::move(*lock);
 }
-
-}  // namespace
 
 Session::Session(const config::Config& config, std::function<void(bool)> on_ring,
                  std::function<void()> on_step)

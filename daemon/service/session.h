@@ -13,6 +13,9 @@
 
 namespace tw::service {
 
+// Creates the state folder and locks it. Throws InputError when another daemon has.
+os::FileLock hold_state(const config::Config& config);
+
 // What `run` and `run --once` share: the hold on the state folder, the operator's requests, and an orderly
 // end, in which running work is stopped and waited for.
 class Session {

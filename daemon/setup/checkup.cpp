@@ -118,10 +118,12 @@ std::string try_database(const config::Config& config) {
 
 void check_up(const config::Config& config, bool send, const Report& report) {
   report({State::Ok, "configuration", config.file.string()});
-  if (!config.builders.empty()) report({State::Ok, "builders", count_of(config.builders.size(), "builder") + " may report to `serve`"});
+  if (!config.builders.empty())
+    report({State::Ok, "builders", count_of(config.builders.size(), "builder") + " may report to `serve`"});
   if (config.source.url.empty()) {
     if (config.builders.empty())
-    report({State::Warning, "remote", "source.url is not set", "that does for `serve`, but `run` needs it"});
+      report(
+          {State::Warning, "remote", "source.url is not set", "that does for `serve`, but `run` needs it"});
   } else {
     check_tools(config, report);
     report(check_remote(config));

@@ -27,27 +27,35 @@ void note_all_as_changed(Store& store, const std::string& builder) {
   store.execute(
       "INSERT INTO changes SELECT 0, id FROM builds WHERE builder = ?1 "
       "UNION ALL SELECT 1, id FROM incidents WHERE builder = ?1 "
-      "UNION ALL SELECT 2, probes.id FROM probes JOIN incidents ON incidents.id = incident_id WHERE builder = ?1 "
+      "UNION ALL SELECT 2, probes.id FROM probes JOIN incidents ON incidents.id = incident_id WHERE builder "
+      "= ?1 "
       "UNION ALL SELECT 4, 0",
       builder);
 }
 
 std::vector<Change> list_changes(Store& store, std::int64_t limit) {
   std::vector<Change> changes;
-  for (sql::Query row = store.query("SELECT kind, key, version FROM backlog ORDER BY kind, key LIMIT ?", limit); row.next();) {
-    changes.push_back({static_cast<RecordKind>(row.get<int>(0)), row.get<std::int64_t>(1), row.get<std::int64_t>(2)});
+  for (sql::Query row =
+           store.query("SELECT kind, key, version FROM backlog ORDER BY kind, key LIMIT ?", limit);
+       row.next();) {
+    changes.push_back(
+        {static_cast<RecordKind>(row.get<int>(0)), row.get<std::int64_t>(1), row.get<std::int64_t>(2)});
   }
   return changes;
 }
 
-std::int64_t count_changes(Store& store) { return store.value<std::int64_t>("SELECT count(*) FROM backlog").value(); }
-
-void remove_change(Store& store, const Change& change) {
-  store.execute("DELETE FROM backlog WHERE kind = ? AND key = ? AND version = ?", static_cast<int>(change.kind), change.key,
-                change.version);
+std::int64_t count_changes(Store& store) {
+  return store.value<std::int64_t>("SELECT count(*) FROM backlog").value();
 }
 
-std::string hub_receipt(Store& store) { return store.value<std::string>("SELECT receipt FROM uplink").value_or(""); }
+void remove_change(Store& store, const Change& change) {
+  store.execute("DELETE FROM backlog WHERE kind = ? AND key = ? AND version = ?",
+                static_cast<int>(change.kind), change.key, change.version);
+}
+
+std::string hub_receipt(Store& store) {
+  return store.value<std::string>("SELECT receipt FROM uplink").value_or("");
+}
 
 void save_hub_receipt(Store& store, const std::string& receipt) {
   store.execute("UPDATE uplink SET receipt = ?1 WHERE receipt != ?1", receipt);
@@ -58,7 +66,8 @@ void save_last_build_on_hub(Store& store, std::int64_t number) {
 }
 
 std::optional<Build> changed_build(Store& store, const std::string& builder, std::int64_t key) {
-  const auto number = store.value<std::int64_t>("SELECT number FROM builds WHERE id = ? AND builder = ?", key, builder);
+  const auto number =
+      store.value<std::int64_t>("SELECT number FROM builds WHERE id = ? AND builder = ?", key, builder);
   return number ? find_build(store, builder, *number) : std::nullopt;
 }
 
@@ -76,12 +85,15 @@ std::optional<Event> changed_event(Store& store, std::int64_t key) {
 }
 
 std::string build_uuid(Store& store, const std::string& builder, std::int64_t number) {
-  return store.value<std::string>("SELECT uuid FROM builds WHERE builder = ? AND number = ?", builder, number).value_or("");
+  return store.value<std::string>("SELECT uuid FROM builds WHERE builder = ? AND number = ?", builder, number)
+      .value_or("");
 }
 
 std::vector<std::string> running_build_uuids(Store& store, const std::string& builder) {
   std::vector<std::string> uuids;
-  for (sql::Query row = store.query("SELECT uuid FROM builds WHERE builder = ? AND result = 'running'", builder); row.next();) {
+  for (sql::Query row =
+           store.query("SELECT uuid FROM builds WHERE builder = ? AND result = 'running'", builder);
+       row.next();) {
     row.read(uuids.emplace_back());
   }
   return uuids;

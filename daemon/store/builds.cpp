@@ -50,7 +50,8 @@ std::int64_t add_build(Store& store, Build& build) {
   add_builder(store, build.builder);
   if (build.id.empty()) build.id = random_uuid();
   if (build.number == 0) {
-    const auto on_hub = store.value<std::int64_t>("SELECT last_build FROM uplink WHERE builder = ?", build.builder);
+    const auto on_hub =
+        store.value<std::int64_t>("SELECT last_build FROM uplink WHERE builder = ?", build.builder);
     build.number = std::max(last_build_number(store, build.builder), on_hub).value_or(0) + 1;
   }
   const std::int64_t key = store.insert(

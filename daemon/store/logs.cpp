@@ -22,7 +22,11 @@ std::int64_t count_lines(std::string_view text) {
 }  // namespace
 
 LogWriter::LogWriter(Store& store, std::int64_t step_id, std::int64_t start, std::int64_t lines_before)
-    : store_(store), step_id_(step_id), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx), chunk_start_(start), lines_before_chunk_(lines_before) {}
+    : store_(store),
+      step_id_(step_id),
+      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx),
+      chunk_start_(start),
+      lines_before_chunk_(lines_before) {}
 
 void LogWriter::append(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -72,7 +76,8 @@ void extend_log(Store& store, std::int64_t step_id, std::int64_t size, std::stri
   const std::int64_t start = closes_chunk ? size - open_bytes : size;
   const LogChunk before = read_chunk_at(store, step_id, start - 1);
   LogWriter writer(store, step_id, start, before.lines_before + count_lines(before.bytes));
-  for (std::string piece; !(piece = read_step_log(store, step_id, writer.size())).empty();) writer.append(piece);
+  for (std::string piece; !(piece = read_step_log(store, step_id, writer.size())).empty();)
+    writer.append(piece);
   writer.append(bytes);
   is_end ? writer.finish() : writer.flush();
 }

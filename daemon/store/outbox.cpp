@@ -21,8 +21,11 @@ std::vector<Delivery> select_deliveries(Store& store, std::string_view condition
 }  // namespace
 
 std::vector<Delivery> deliveries_of_incident(Store& store, std::int64_t incident_id) {
-  return select_deliveries(store, "WHERE incident_id IN (SELECT ?1 UNION SELECT id FROM incidents WHERE shared_cause = "
- "(SELECT shared_cause FROM incidents WHERE id = ?1)) ORDER BY id", incident_id);
+  return select_deliveries(
+      store,
+      "WHERE incident_id IN (SELECT ?1 UNION SELECT id FROM incidents WHERE shared_cause = "
+      "(SELECT shared_cause FROM incidents WHERE id = ?1)) ORDER BY id",
+      incident_id);
 }
 
 std::vector<Delivery> delivery_problems(Store& store) {

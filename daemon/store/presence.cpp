@@ -5,7 +5,8 @@
 namespace tw::store {
 namespace {
 
-const std::string kSelectPresences = "SELECT builder, heard_at, silent, receipt, receipt_before FROM presence ";
+const std::string kSelectPresences =
+    "SELECT builder, heard_at, silent, receipt, receipt_before FROM presence ";
 
 Presence read_presence(const sql::Query& row) {
   Presence presence;
@@ -22,14 +23,16 @@ std::optional<Presence> find_presence(Store& store, const std::string& builder) 
 
 std::vector<Presence> list_presences(Store& store) {
   std::vector<Presence> presences;
-  for (sql::Query row = store.query(kSelectPresences + "ORDER BY builder"); row.next();) presences.push_back(read_presence(row));
+  for (sql::Query row = store.query(kSelectPresences + "ORDER BY builder"); row.next();)
+    presences.push_back(read_presence(row));
   return presences;
 }
 
 void save_presence(Store& store, const Presence& presence) {
   add_builder(store, presence.builder);
-  store.execute("REPLACE INTO presence (builder, heard_at, silent, receipt, receipt_before) VALUES (?, ?, ?, ?, ?)",
-                presence.builder, presence.heard_at, presence.silent, presence.receipt, presence.receipt_before);
+  store.execute(
+      "REPLACE INTO presence (builder, heard_at, silent, receipt, receipt_before) VALUES (?, ?, ?, ?, ?)",
+      presence.builder, presence.heard_at, presence.silent, presence.receipt, presence.receipt_before);
 }
 
 }  // namespace tw::store

@@ -26,7 +26,7 @@ struct Sharer {
   bool is_open = false;
   bool is_flake = false;
   bool is_announced = false;  // It has an event that people may have been told of.
-  bool is_offline = false;  // Its builder is.
+  bool is_offline = false;    // Its builder is.
   bool acknowledged = false;
   bool muted = false;
   std::string culprit;  // Its hash; empty when it has none.

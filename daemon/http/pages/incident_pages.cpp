@@ -9,6 +9,7 @@
 #include "store/builders.h"
 #include "store/builds.h"
 #include "store/incidents.h"
+#include "store/presence.h"
 
 namespace tw::http::pages {
 namespace {
@@ -89,6 +90,7 @@ Response incident(Call& call) {
         .set("is_culprit", incident.culprit && incident.culprit->sha == suspect.commit.sha);
     return view;
   };
+  const bool is_on_hub = store::find_presence(call.store(), builder.name).has_value();
   incident.cause.step = incident.step;
   const std::optional<Build> last =
       store::find_build(call.store(), builder.name, incident.last_build.value_or(0));
@@ -105,7 +107,7 @@ Response incident(Call& call) {
       .set("fixed_build", link(incident.fixed_build))
       .set("last_good", revision_view(incident.last_good, builder))
       .set("opened_at_html", time_html(incident.opened_at))
-      .set("controls", is_controllable(call, builder.name))
+      .set("controls", is_controllable(call, builder.name) || (is_on_hub && !call.config.web.token.empty()))
       .set("suspects", first_few(incident.suspects, kMostRows, suspect_view))
       .set("probes", probes_view(incident, builder, store::list_probes(call.store(), incident.id)))
       .set("alerts",

@@ -58,6 +58,8 @@ View status_view(Call& call, const Status& status) {
       {"branch", builder.branch},
       {"note", activity_note(status)},
       {"paused", builder.paused},
+      {"offline",
+       status.activity == Activity::Offline ? View{{"heard_html", ago_html(status.heard_at)}} : View()},
       {"machine_fault", status.machine_fault},
       {"since",
        since ? View{{"number", since->number},

@@ -117,7 +117,8 @@ std::vector<std::string> lines_of(const Message& message) {
   for (const Section& section : message.sections) {
     for (const Item& item : section.items) {
       if (item.label == kStepLabel) lines.at(1) += " Step: " + item.text;
-      if (item.label == kFailsOnLabel || item.label == kPassesOnLabel) lines.at(1) += fmt::format("; {} {}", item.label, item.text);
+      if (item.label == kFailsOnLabel || item.label == kPassesOnLabel)
+        lines.at(1) += fmt::format("; {} {}", item.label, item.text);
       if (message.topic == Topic::Culprit && section.heading == kCulpritHeading) {
         lines.push_back(fmt::format("{}{}: {} {}", prefix, section.heading, item.label, item.text));
       }
