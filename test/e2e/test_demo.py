@@ -1,0 +1,12 @@
+import re
+import subprocess
+
+from harness import BINARY, ENVIRONMENT, ROOT
+
+
+def test_the_demo_tells_its_story_and_only_the_culprit_gets_mail():
+    said = subprocess.run([ROOT / "scripts/demo", "--pause", "0", "--port", "0", "--exit"], check=True, text=True,
+                          env=ENVIRONMENT | {"TRUNKWATCH": str(BINARY)}, stdout=subprocess.PIPE).stdout
+    assert re.findall(r"^  Build \d (\w+)", said, re.MULTILINE) == ["passed", "passed", "passed", "failed", "passed"]
+    assert re.search(r"Build 3 passed; ported \w{12}", said)
+    assert set(re.findall(r"Mail to (\S+):", said)) == {"owner@example.org", "cleo@example.org"}
