@@ -1,5 +1,6 @@
 """Investigations and their verdicts."""
 
+import os
 import signal
 
 from sample_project import MODULES, bot_tables, function_source, project_files, with_function
@@ -51,8 +52,9 @@ def test_revisions_that_fail_for_another_cause_are_skipped(bot, upstream):
     start(bot, command_test("t", "[ ! -e bad ]"))
     harmless_commits(upstream, 2)
     upstream.commit({"b.c": error("b.c", "okapi")})
-    harmless_commits(upstream, 3)
+    harmless_commits(upstream, 12)
     upstream.commit({"b.c": ""})
+    harmless_commits(upstream, 1)
     culprit = upstream.commit({"bad": ""})
     incident = investigate(bot)
     assert verdict(incident) == ("culprit", culprit)
@@ -138,7 +140,7 @@ def test_a_machine_fault_is_tried_again_by_itself(bot, upstream, tmp_path):
 
 def test_a_commit_that_calls_a_missing_tool_is_found_in_the_end(bot, upstream):
     start(bot)
-    culprit = upstream.commit({"a.c": "no-such-tool || exit\n"})
+    culprit = upstream.commit({"a.c": "sh -c no-such-tool\n"})
     harmless_commits(upstream, 2)
     assert verdict(investigate(bot, status=3)) == ("machine", None)
     bot.once(status=3)
@@ -150,7 +152,10 @@ def test_a_stale_build_folder_is_healed(bot, upstream):
     bot.configure(bot_tables())
     upstream.push(project_files())
     bot.once()
-    (bot.state / "clone/out/gn/obj/lib/shapes/area.o").write_bytes(b"")
+    spoilt = bot.state / "clone/out/gn/obj/lib/shapes/area.o"
+    made = spoilt.stat().st_mtime_ns
+    spoilt.write_bytes(b"")
+    os.utime(spoilt, ns=(made, made))
     upstream.commit({"lib/shapes/perimeter.cpp": function_source("shapes", "perimeter", "size + size")})
     incident = investigate(bot, status=3)
     assert verdict(incident) == ("machine", None) and "clean build folder" in incident["explanation"]
@@ -166,7 +171,7 @@ def test_probes_apply_their_ports_run_only_what_failed_and_leave_the_next_build_
     culprit = upstream.commit({"lib/shapes/area.cpp": function_source("shapes", "area", "size")})
     harmless_commits(upstream, 1)
     assert verdict(investigate(bot)) == ("culprit", culprit)
-    assert set(bot.query("SELECT name, (SELECT sum(value) FROM json_each(test_totals)) FROM steps"
+    assert set(bot.query("SELECT name, (SELECT sum(value) FROM json_each(test_totals, '$.totals') WHERE key != 'EXCLUDED') FROM steps"
                          " WHERE probe_id AND name LIKE 'test %'")) == {("test check-shapes", 1)}
     upstream.push({"README.md": "Reworded.\n"})
     build = bot.once(status=1)

@@ -112,14 +112,14 @@ def test_show_and_log_name_what_is_missing(bot, upstream):
     assert "pull, build" in bot.run("log", "--step", "built", status=2).stderr
 
 
-@pytest.mark.parametrize("spoil, said", [
-    (lambda bot: bot.query("PRAGMA user_version = 9999"), "newer"),
-    (lambda bot: (bot.state / "trunkwatch.db").write_bytes(b"damage" * 2000), "restore"),
+@pytest.mark.parametrize("spoil, status, said", [
+    (lambda bot: bot.query("PRAGMA user_version = 9999"), 2, "newer"),
+    (lambda bot: (bot.state / "trunkwatch.db").write_bytes(b"damage" * 2000), 3, "restore"),
 ])
-def test_a_newer_or_damaged_database_is_refused_untouched(bot, upstream, spoil, said):
+def test_a_newer_or_damaged_database_is_refused_untouched(bot, upstream, spoil, status, said):
     upstream.push(SCRIPT_PROJECT)
     bot.once()
     spoil(bot)
     before = (bot.state / "trunkwatch.db").read_bytes()
-    assert said in bot.run("run", "--once", status=2).stderr
+    assert said in bot.run("run", "--once", status=status).stderr
     assert (bot.state / "trunkwatch.db").read_bytes() == before

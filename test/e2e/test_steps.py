@@ -106,7 +106,7 @@ def test_a_step_keeps_its_exact_bytes(bot, upstream):
 
 @pytest.mark.parametrize("script, key, reason", [
     ("while echo busy; do sleep 0.1; done", "timeout", "timed out after 1s"),
-    ("echo begun; sleep 600", "silence_timeout", "no output for 1s"),
+    ("echo begun; sleep 600", "silence_timeout", "timed out: no output for 1s"),
     ("exec >&- 2>&-; sleep 600", "timeout", "timed out after 1s"),
     ("trap '' TERM; sleep 600", "timeout", "timed out after 1s"),
 ])
