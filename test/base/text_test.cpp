@@ -1,10 +1,10 @@
 #include "base/text.h"
 
 #include <gmock/gmock.h>
+#include <rapidcheck.h>
 
 #include "base/json.h"
 #include "base/time.h"
-#include "property.h"
 
 namespace tw {
 namespace {
@@ -47,10 +47,10 @@ TEST(Time, DurationsNeedUnits) {
 
 TEST(Time, IsReadAsItIsWritten) {
   EXPECT_EQ(format_time(Time(1'767'323'045'678ms)), "2026-01-02T03:04:05.678Z");
-  expect_property([] {
-    const Time time{Duration(*any_of_range<std::int64_t>(0, 4'000'000'000'000))};
+  EXPECT_TRUE(rc::check([] {
+    const Time time{Duration(*rc::gen::inRange<std::int64_t>(0, 4'000'000'000'000))};
     RC_ASSERT(parse_time(format_time(time)) == time);
-  });
+  }));
 }
 
 TEST(Time, BackOffDoublesUpToItsLimit) {

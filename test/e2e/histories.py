@@ -143,7 +143,7 @@ class History:
                 main[0] = self.plant_in_new_source
         return threads
 
-    def push(self, threads=(), largest=4):
+    def push(self, threads=(), largest=2):
         """Pushes the threads' commits, interleaved at random with innocent ones."""
         threads = [list(thread) for thread in threads]
         turns = [thread for thread in threads for _ in thread]

@@ -104,8 +104,9 @@ class Trial:
         if self.last["result"] == "error":
             self.build()
 
-        history.push(history.threads(), LARGEST_PUSH)
-        self.build()
+        for threads, largest in (((), 2), (history.threads(), LARGEST_PUSH), ((), 2)):
+            history.push(threads, largest)
+            self.build()
         # What stops the build is fixed first, as it may hide a test that fails.
         for fault in sorted(history.planted, key=lambda each: not each.name):
             history.push([[lambda: history.mend(fault)]])

@@ -1,11 +1,10 @@
 #include "incident/plan.h"
 
 #include <gmock/gmock.h>
+#include <rapidcheck.h>
 
 #include <bit>
 #include <random>
-
-#include "property.h"
 
 namespace tw::incident {
 namespace {
@@ -15,7 +14,10 @@ using enum ProbeOutcome;
 constexpr Standard kForTests{.reruns = 2, .confirmations = 5, .stale_rounds = 2};
 
 Case green_then_red(std::size_t commits, Standard standard = {}) {
-  return {.line = std::vector<Position>(commits + 1), .starts_green = true, .ever_green = true, .standard = standard};
+  return {.line = std::vector<Position>(commits + 1),
+          .starts_green = true,
+          .ever_green = true,
+          .standard = standard};
 }
 
 // Probes as the plan says until it has a finding, which it must reach by itself.
@@ -29,24 +31,24 @@ Move investigate(Case& known, const std::function<ProbeOutcome(std::size_t)>& pr
 }
 
 TEST(Plan, WithNoCluesItNeedsNoMoreProbesThanHalving) {
-  expect_property([] {
-    const auto commits = *any_of_range<std::size_t>(1, 500);
-    const auto culprit = *any_of_range<std::size_t>(1, commits + 1);
+  EXPECT_TRUE(rc::check([] {
+    const auto commits = *rc::gen::inRange<std::size_t>(1, 500);
+    const auto culprit = *rc::gen::inRange<std::size_t>(1, commits + 1);
     Case known = green_then_red(commits);
     const Move move = investigate(known, [&](std::size_t at) { return at < culprit ? Passes : Fails; });
     RC_ASSERT(move.finding == Finding::Culprit);
     RC_ASSERT(move.up_to == culprit);
     const std::size_t probes = std::ranges::count(known.evidence, ProbePurpose::Bisect, &Evidence::purpose);
     RC_ASSERT(probes <= static_cast<std::size_t>(std::bit_width(commits - 1)));
-  });
+  }));
 }
 
 TEST(Plan, WrongCluesAndUnbuildableStretchesNeverBlameAnInnocent) {
-  expect_property([] {
-    const auto commits = *any_of_range<std::size_t>(2, 60);
-    const auto culprit = *any_of_range<std::size_t>(1, commits + 1);
-    const auto hidden_from = *any_of_range<std::size_t>(1, commits);
-    const auto hidden_to = std::min(commits, hidden_from + *any_of_range<std::size_t>(0, 10));
+  EXPECT_TRUE(rc::check([] {
+    const auto commits = *rc::gen::inRange<std::size_t>(2, 60);
+    const auto culprit = *rc::gen::inRange<std::size_t>(1, commits + 1);
+    const auto hidden_from = *rc::gen::inRange<std::size_t>(1, commits);
+    const auto hidden_to = std::min(commits, hidden_from + *rc::gen::inRange<std::size_t>(0, 10));
     const auto is_hidden = [&](std::size_t at) { return hidden_from <= at && at < hidden_to; };
     Case known = green_then_red(commits, kForTests);
     for (Position& position : known.line) position.weight = *rc::gen::element(0.05, 1.0, 1.0, 9.0, 60.0);
@@ -54,10 +56,11 @@ TEST(Plan, WrongCluesAndUnbuildableStretchesNeverBlameAnInnocent) {
       if (is_hidden(at)) return Skipped;
       return at < culprit ? Passes : Fails;
     });
-    RC_ASSERT(move.finding == (is_hidden(culprit) || is_hidden(culprit - 1) ? Finding::Hidden : Finding::Culprit));
+    RC_ASSERT(move.finding ==
+              (is_hidden(culprit) || is_hidden(culprit - 1) ? Finding::Hidden : Finding::Culprit));
     RC_ASSERT(move.after < culprit && culprit <= move.up_to);
     RC_ASSERT(move.finding == Finding::Hidden || move.up_to == move.after + 1);
-  });
+  }));
 }
 
 TEST(Plan, AFlakeHardlyEverPassesForABreak) {

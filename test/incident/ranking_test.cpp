@@ -21,7 +21,8 @@ TEST(Ranking, TheNearerAChangeIsToTheErrorTheMoreItWeighs) {
 TEST(Ranking, FindsTheNamesThatCompilersAndLinkersQuote) {
   EXPECT_THAT(names_in({.headline = "a.cpp:3:7: error: ‘zebra’ was not declared"}), ElementsAre("zebra"));
   EXPECT_THAT(names_in({.headline = "undefined reference to `llvm::feed(int)'"}), ElementsAre("feed"));
-  EXPECT_THAT(names_in({.headline = "ld.lld: error: undefined symbol: zoo::feed<int>()"}), ElementsAre("feed"));
+  EXPECT_THAT(names_in({.headline = "ld.lld: error: undefined symbol: zoo::feed<int>()"}),
+              ElementsAre("feed"));
 }
 
 }  // namespace

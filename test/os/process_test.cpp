@@ -32,13 +32,17 @@ TEST(Process, PassesMoreThanAPipeHoldsBothWays) {
 
 TEST(Process, InheritsNoDescriptorsOrBlockedSignals) {
   EXPECT_EQ(shell("ls /proc/$$/fd").output, "0\n1\n2\n");
-  EXPECT_EQ(capture({.arguments = {"grep", "-cE", "^Sig(Blk|Ign):.0*[13]?[08]0000000$", "/proc/self/status"}}, {}).output, "2\n");
+  EXPECT_EQ(
+      capture({.arguments = {"grep", "-cE", "^Sig(Blk|Ign):.0*[13]?[08]0000000$", "/proc/self/status"}}, {})
+          .output,
+      "2\n");
 }
 
 TEST(Process, StopsWhenAsked) {
   const std::stop_source source;
-  const Outcome outcome = run({.arguments = {"sh", "-c", "echo begun; sleep 600"}}, {.stop = source.get_token()},
-                              {.on_output = [&](std::string_view) { source.request_stop(); }});
+  const Outcome outcome =
+      run({.arguments = {"sh", "-c", "echo begun; sleep 600"}}, {.stop = source.get_token()},
+          {.on_output = [&](std::string_view) { source.request_stop(); }});
   EXPECT_EQ(outcome.ending, Ending::Stopped);
 }
 

@@ -1,15 +1,14 @@
 #include "pipeline/log_limiter.h"
 
 #include <gmock/gmock.h>
-
-#include "property.h"
+#include <rapidcheck.h>
 
 namespace tw::pipeline {
 namespace {
 
 TEST(LogLimiter, KeepsAllOrElseTheHeadAndTheTail) {
-  expect_property([] {
-    const std::size_t half = *any_of_range(1, 500);
+  EXPECT_TRUE(rc::check([] {
+    const std::size_t half = *rc::gen::inRange(1, 500);
     std::string written;
     std::string kept;
     LogLimiter limiter(2 * half, [&](std::string_view bytes) { kept += bytes; });
@@ -25,7 +24,7 @@ TEST(LogLimiter, KeepsAllOrElseTheHeadAndTheTail) {
     RC_ASSERT(kept.starts_with(written.substr(0, half) + "\n[trunkwatch left out "));
     RC_ASSERT(kept.ends_with("]\n" + written.substr(written.size() - half)));
     RC_ASSERT(kept.size() < (2 * half) + 100);
-  });
+  }));
 }
 
 }  // namespace

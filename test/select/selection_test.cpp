@@ -12,11 +12,15 @@ using namespace std::chrono_literals;
 using testing::ElementsAre;
 
 TEST(Selection, APathIsAFileAFolderOrAPattern) {
-  const auto matches = [](const char* file, const char* pattern) { return matches_any(file, std::vector<std::string>{pattern}); };
-  for (const char* pattern : {"test", "test/", "./test/", "//test", "test/a/b.ll", "*.ll", "test/*/b.ll", "t*t", "."}) {
+  const auto matches = [](const char* file, const char* pattern) {
+    return matches_any(file, std::vector<std::string>{pattern});
+  };
+  for (const char* pattern :
+       {"test", "test/", "./test/", "//test", "test/a/b.ll", "*.ll", "test/*/b.ll", "t*t", "."}) {
     EXPECT_TRUE(matches("test/a/b.ll", pattern)) << pattern;
   }
-  for (const char* pattern : {"tes", "a/", "test/a/b.l", "*.c"}) EXPECT_FALSE(matches("test/a/b.ll", pattern)) << pattern;
+  for (const char* pattern : {"tes", "a/", "test/a/b.l", "*.c"})
+    EXPECT_FALSE(matches("test/a/b.ll", pattern)) << pattern;
 }
 
 TEST(Selection, AClockThatWasSetBackMeansRun) {
@@ -27,7 +31,8 @@ TEST(Selection, AClockThatWasSetBackMeansRun) {
 }
 
 TEST(Selection, ReadsDepfilesAndLabels) {
-  EXPECT_THAT(depfile_inputs("gen/A.inc: ../a\\ b.td \\\r\n ../c$$.td\n../c$$.td:\n"), ElementsAre("../a b.td", "../c$.td"));
+  EXPECT_THAT(depfile_inputs("gen/A.inc: ../a\\ b.td \\\r\n ../c$$.td\n../c$$.td:\n"),
+              ElementsAre("../a b.td", "../c$.td"));
   EXPECT_EQ(unquote_path(R"('it'\''s here')"), "it's here");
   EXPECT_EQ(target_of_label("//llvm/test"), "llvm/test:test");
   EXPECT_EQ(target_of_label("check-all"), "check-all");
