@@ -143,15 +143,16 @@ std::int64_t count_commits(Store& store, const std::string& builder, std::int64_
 std::vector<StepRun> step_runs(Store& store, const std::string& builder, std::int64_t first,
                                std::int64_t last) {
   std::vector<StepRun> runs;
-  for (sql::Query row = store.query("SELECT number, name, steps.result, steps.finished_at - steps.started_at "
-                                    "FROM builds CROSS JOIN steps ON build_id = builds.id "
-                                    "WHERE builder = ? AND number BETWEEN ? AND ? AND steps.finished_at IS "
-                                    "NOT NULL ORDER BY number, steps.id",
-                                    builder, first, last);
+  for (sql::Query row =
+           store.query("SELECT number, name, steps.result, flaky, steps.finished_at - steps.started_at "
+                       "FROM builds CROSS JOIN steps ON build_id = builds.id "
+                       "WHERE builder = ? AND number BETWEEN ? AND ? AND steps.finished_at IS "
+                       "NOT NULL ORDER BY number, steps.id",
+                       builder, first, last);
        row.next();) {
     StepRun& run = runs.emplace_back();
-    row.read(run.build_number, run.name, run.result);
-    run.duration = Duration(std::max<std::int64_t>(row.get<std::int64_t>(3), 0));
+    row.read(run.build_number, run.name, run.result, run.flaky);
+    run.duration = Duration(std::max<std::int64_t>(row.get<std::int64_t>(4), 0));
   }
   return runs;
 }

@@ -59,6 +59,7 @@ struct StepRun {
   std::string name;
   Result result = Result::Running;
   Duration duration{};
+  bool flaky = false;  // Its build was.
 };
 
 // The finished steps of the builds from `first` to `last`, in the order of running.

@@ -56,6 +56,7 @@ async function everyPage(site) {
   const { incidents } = await api(site, "incidents");
   const { markup, culprit } = site.commits;
   return ["/", "/linux/", "/linux/2/", "/linux/3/", "/linux/5/", "/linux/3/log", "/console", "/incidents", "/tests",
+    "/failures?q=scale", `/source/${culprit}/lib/words/vowels.cpp`,
     `/incidents/${incidents[0].id}`, `/commit/${markup}`, `/commit/${culprit}/diff`,
     `/linux/test?name=${encodeURIComponent(incidents[0].cause.tests[0])}`];
 }

@@ -122,6 +122,11 @@ def test_the_old_summaries(site, old, words):
     assert words in text_of(site, old + "summary.html")
 
 
+def test_search(site):
+    for path in "/api/v1/failures?q=scale", f"{API}/builds/3/search?q=scale":
+        assert "area.cpp" in json.dumps(call(site, path))
+
+
 def test_monitoring(site):
     assert call(site, "/healthz") == b"ok\n"
     metrics = call(site, "/metrics")
@@ -133,18 +138,27 @@ def test_monitoring(site):
 
 def test_the_front_page_says_why_and_whose(site):
     text = text_of(site, "/")
-    for words in incident_of(site, 5)["headline"], "Culprit Ben Okafor", "since #5", site.commits["fix"][:12]:
-        assert " ".join(words.split()) in text
+    for words in " test/words/vowels.test:2:8: error:", "Culprit Ben Okafor", "since #5", site.commits["fix"][:12]:
+        assert words in text
     assert "Ada" not in text
 
 
 def test_a_build_page_has_the_cause_first(site):
     text = text_of(site, "/linux/3/")
-    assert text.index(site.build(3)["digest"]["causes"][0]["headline"]) < text.index("Steps") < text.index("Commits")
+    assert text.index(" lib/shapes/area.cpp:4") < text.index("Steps") < text.index("Commits")
     assert '+ "volume.cpp",' in text_of(site, "/linux/2/")
     assert "Slowest edges" in text_of(site, "/linux/1/")
     assert "Skipped: " in text_of(site, "/linux/5/")
     assert "Build 4 Flaky" in text_of(site, "/linux/4/")
+
+
+def test_the_history_of_a_test_and_of_a_step_that_names_none(site):
+    def runs(name):
+        return re.findall(r'title="#\d: ([^"]*)"', site.get("/linux/test?name=" + urllib.parse.quote(name)))
+
+    assert runs("words :: vowels.test") == ["Failed", "Not run", "Not run", "Passed", "Passed"]
+    assert runs("test smoke") == ["Passed", "Flaky", "Not run", "Passed", "Passed"]
+    assert "test smoke" in text_of(site, "/tests").partition("Flakiest")[2]
 
 
 @pytest.mark.parametrize("commit, words", [

@@ -117,6 +117,7 @@ function onClick(event) {
   else if (link.parentElement?.matches(".lines > div")) {
     document.querySelector(".focus")?.classList.remove("focus");
     link.parentElement.classList.add("focus");
+    history.scrollRestoration = "manual"; // A reload gets another window, in which this place means nothing.
     history.replaceState(null, "", link.href);
   } else return;
   event.preventDefault();
@@ -126,7 +127,9 @@ function onClick(event) {
 function keepToolbarFocus() {
   const key = "trunkwatch-log-button";
   const toolbar = /** @type {HTMLFormElement} */ (document.querySelector(".toolbar"));
-  toolbar.addEventListener("submit", ({ submitter }) => sessionStorage.setItem(key, submitter?.getAttribute("value") ?? ""));
+  toolbar.addEventListener("submit", ({ submitter }) => {
+    sessionStorage.setItem(key, submitter?.getAttribute("value") ?? "");
+  });
   const used = [...toolbar.querySelectorAll("button")].find((button) => button.value === sessionStorage.getItem(key));
   sessionStorage.removeItem(key);
   // The jump to the anchor takes the focus away until the page has loaded.

@@ -18,7 +18,7 @@ constexpr std::string_view kColours = R"((?:\x1b\[[0-9;]*[mK])*)";
 const RE2& error_pattern() {
   static const RE2 pattern(
       fmt::format(
-          R"((?:[Ee]rror|ERROR){0}(?::{0}\s| at | [A-Z]+\d+:)|(?:FAILED|FAIL|UNRESOLVED|XPASS|TIMEOUT): {0}|)"
+          R"((?:[Ee]rror|ERROR){0}(?::{0}\s| at | [A-Z]+\d+:)|\b(?:FAILED|FAIL|UNRESOLVED|XPASS|TIMEOUT): {0}|)"
           R"(undefined reference to|Assertion `|\[  FAILED  \]|fatal: )",
           kColours),
       RE2::Latin1);

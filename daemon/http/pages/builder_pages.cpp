@@ -46,17 +46,16 @@ store::BuildFilter read_filter(const Request& request) {
 
 View history_row(const store::BuildSummary& summary, const Builder& builder) {
   const Build& build = summary.build;
-  return marked(mark_of(build),
-                {{"number", build.number},
-                 {"url", build_url(build.builder, build.number)},
-                 {"revision", revision_view(build.revision, builder)},
-                 {"subject", truncate(summary.newest_commit.subject, 300)},
-                 {"author", summary.newest_commit.author},
-                 {"others", summary.commit_count > 1 ? View(summary.commit_count - 1) : View()},
-                 {"trigger", build.trigger == "poll" ? "" : build.trigger},
-                 {"headline", summary.headline},
-                 {"started_html", time_html(build.started_at)},
-                 {"duration", duration_text(build.started_at, build.finished_at)}});
+  return marked(mark_of(build), {{"number", build.number},
+                                 {"url", build_url(build.builder, build.number)},
+                                 {"revision", revision_view(build.revision, builder)},
+                                 {"subject", truncate(summary.newest_commit.subject, 300)},
+                                 {"author", summary.newest_commit.author},
+                                 {"several", summary.commit_count > 1 ? View(summary.commit_count) : View()},
+                                 {"trigger", build.trigger == "poll" ? "" : build.trigger},
+                                 {"headline", short_headline(summary.headline)},
+                                 {"started_html", time_html(build.started_at)},
+                                 {"duration", duration_text(build.started_at, build.finished_at)}});
 }
 
 View history_view(Call& call, const Builder& builder, std::optional<std::int64_t> before) {

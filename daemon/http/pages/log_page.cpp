@@ -112,7 +112,8 @@ Response show(Call& call, Owner owner) {
   const LogSpan origin = searched_to.value_or(focus ? line_around(window, *focus) : LogSpan{edge, edge});
   const std::int64_t resume = resume_offset(window, step);
   const auto cause_link = [&](const Cause& cause) {
-    return View{{"headline", cause.headline}, {"url", fmt::format("{}?offset={}#at", url, cause.log_offset)}};
+    return View{{"headline", short_headline(cause.headline)},
+                {"url", fmt::format("{}?offset={}#at", url, cause.log_offset)}};
   };
   View view{{"owner", owner.name},
             {"owner_url", owner.url},

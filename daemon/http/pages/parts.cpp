@@ -1,6 +1,7 @@
 #include "http/pages/parts.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "base/text.h"
 
@@ -68,6 +69,12 @@ std::string rough_duration(Duration duration) {
   return format_duration(duration >= 1min ? duration - duration % 1min : std::max<Duration>(duration, 1s));
 }
 
+std::string short_headline(std::string headline) {
+  static const RE2 way_to_the_clone(R"(^(?:(?:\.\./)+|/[^:]*?/clone/))", RE2::Latin1);
+  RE2::Replace(&headline, way_to_the_clone, "");
+  return headline;
+}
+
 Mark mark_of(Result result) {
   constexpr auto kLabels =
       std::to_array<std::string_view>({"Running", "Passed", "Failed", "Machine fault", "Aborted", "Skipped"});
@@ -121,7 +128,7 @@ View cause_view(const Cause& cause, const std::string& builder, std::optional<st
                             : cause.count > 1 ? count_of(cause.count, "time")
                                               : "";
   return {{"kind", name_of(cause.kind)},
-          {"headline_html", links.html(cause.headline)},
+          {"headline_html", links.html(short_headline(cause.headline))},
           {"excerpt_html", cause.excerpt == cause.headline ? "" : links.html(cause.excerpt)},
           {"step", cause.step},
           {"reach", reach},
@@ -141,7 +148,7 @@ View incident_view(const Incident& incident, const Builder& builder) {
   return marked({incident.is_open() ? mark.icon : "fixed", mark.label},
                 {{"id", incident.id},
                  {"url", fmt::format("/incidents/{}", incident.id)},
-                 {"headline", incident.cause.headline},
+                 {"headline", short_headline(incident.cause.headline)},
                  {"step", incident.step},
                  {"open", incident.is_open()},
                  {"lasted", rough_duration(incident.closed_at.value_or(now()) - incident.opened_at)},

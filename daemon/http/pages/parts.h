@@ -31,6 +31,9 @@ std::string duration_text(Time started_at, const std::optional<Time>& finished_a
 // Never less than "1s", and without seconds from a minute on.
 std::string rough_duration(Duration duration);
 
+// Without the folders before the project's own, which would push the message out of sight.
+std::string short_headline(std::string headline);
+
 // An icon of the site's frame, and the word that goes with it.
 struct Mark {
   std::string_view icon;

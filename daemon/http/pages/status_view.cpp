@@ -85,7 +85,7 @@ View status_view(Call& call, const Status& status) {
     const std::string headline =
         store::filter_builds(call.store(), builder.name, {}, 1, number + 1).front().headline;
     if (!headline.empty())
-      view.set("failure", {{"headline", headline}, {"url", build_url(builder.name, number)}});
+      view.set("failure", {{"headline", short_headline(headline)}, {"url", build_url(builder.name, number)}});
   }
   return marked(state_mark(status), std::move(view));
 }

@@ -27,15 +27,23 @@ View test_view(const BuilderTest& test) {
           {"quarantined", test.record.quarantined}};
 }
 
+// A step that names no tests is one test itself.
+std::vector<store::TestFailure> failures_of_step(const std::string& step, std::span<const Build> builds,
+                                                 std::span<const store::StepRun> runs) {
+  std::vector<store::TestFailure> failures;
+  for (const store::StepRun& run : runs | std::views::reverse) {
+    if (run.name != step || run.result != Result::Failed) continue;
+    failures.push_back({.build = *std::ranges::find(builds, run.build_number, &Build::number), .step = step});
+  }
+  return failures;
+}
+
 // A test that isn't among the failures of a suite that ran to its end has passed, or wasn't in it.
-View runs_view(store::Store& store, const std::string& builder,
+View runs_view(std::span<const Build> builds, std::span<const store::StepRun> runs,
                std::span<const store::TestFailure> failures) {
-  constexpr std::int64_t kStripLength = 90;
-  const std::vector<Build> builds = store::recent_builds(store, builder, kStripLength);
   if (failures.empty()) return {};
   std::map<std::int64_t, Mark> marks;
-  for (const store::StepRun& run :
-       store::step_runs(store, builder, builds.back().number, builds.front().number)) {
+  for (const store::StepRun& run : runs) {
     if (run.name != failures.front().step) continue;
     if (run.result == Result::Passed) marks[run.build_number] = mark_of(run.result);
     if (run.result == Result::Failed)
@@ -47,7 +55,7 @@ View runs_view(store::Store& store, const std::string& builder,
   return View::list(builds, [&](const Build& build) {
     const auto mark = marks.find(build.number);
     return marked(mark == marks.end() ? Mark{"skipped", "Not run"} : mark->second,
-                  {{"number", build.number}, {"url", build_url(builder, build.number)}});
+                  {{"number", build.number}, {"url", build_url(build.builder, build.number)}});
   });
 }
 
@@ -85,24 +93,31 @@ Response tests(Call& call) {
 
 Response test(Call& call) {
   constexpr std::int64_t kMostFailures = 100;
+  constexpr std::int64_t kStripLength = 90;
   const Builder builder = call.builder();
   const std::string name = call.request.parameter("name");
   if (name.empty()) return redirect("/tests");
-  const auto failures = store::failures_of_test(call.store(), builder.name, name, kMostFailures);
+  const std::vector<Build> builds = store::recent_builds(call.store(), builder.name, kStripLength);
+  std::vector<store::StepRun> runs;
+  if (!builds.empty())
+    runs = store::step_runs(call.store(), builder.name, builds.back().number, builds.front().number);
+  auto failures = store::failures_of_test(call.store(), builder.name, name, kMostFailures);
+  if (failures.empty()) failures = failures_of_step(name, builds, runs);
   const auto failure_view = [&](const store::TestFailure& failure) {
     const Build& build = failure.build;
     return marked(build.flaky ? mark_of(build) : mark_of(Result::Failed),
                   {{"number", build.number},
                    {"url", build_url(builder.name, build.number)},
-                   {"code", failure.code},
+                   {"code", failure.code == "FAIL" ? "" : failure.code},
                    {"step", failure.step},
                    {"revision", revision_view(build.revision, builder)},
                    {"started_html", time_html(build.started_at)}});
   };
   View view = test_view({builder.name, store::find_flake_record(call.store(), builder.name, name)});
   view.set("builder_url", builder_url(builder.name))
+      .set("name_query", escape_url(name))
       .set("controls", is_controllable(call, builder.name))
-      .set("strip", runs_view(call.store(), builder.name, failures))
+      .set("strip", runs_view(builds, runs, failures))
       .set("failures", first_few(failures, kMostFailures, failure_view));
   return call.page({.template_name = "test", .title = name, .section = "tests"}, view);
 }

@@ -13,7 +13,7 @@ using store::StepRun;
 
 Duration percentile(std::vector<Duration> durations, std::size_t percent) {
   if (durations.empty()) return {};
-  const auto place = durations.begin() + static_cast<std::ptrdiff_t>(durations.size() * percent / 100);
+  const auto place = durations.begin() + static_cast<std::ptrdiff_t>((durations.size() * percent - 1) / 100);
   std::ranges::nth_element(durations, place);
   return *place;
 }
@@ -51,10 +51,12 @@ View chart_view(std::string_view name, std::span<const StepRun> runs, std::int64
   for (const StepRun& run : runs) {
     const std::int64_t x = width - 1 - (last_number - run.build_number);
     const std::int64_t height = std::max<std::int64_t>(84 * run.duration / std::max(longest, Duration(1)), 2);
-    bars += fmt::format(R"(<path class="{}" d="M{} 100v-{}h.8V100z{}"><title>#{}: {}, {}</title></path>)",
-                        name_of(run.result), x, height,
-                        run.result == Result::Passed ? "" : fmt::format("M{} 0v8h.8V0z", x), run.build_number,
-                        name_of(run.result), format_duration(run.duration));
+    const std::string_view outcome =
+        run.flaky && run.result == Result::Failed ? "flaky" : name_of(run.result);
+    bars +=
+        fmt::format(R"(<path class="{}" d="M{} 100v-{}h.8V100z{}"><title>#{}: {}, {}</title></path>)",
+                    outcome, x, height, run.result == Result::Passed ? "" : fmt::format("M{} 0v8h.8V0z", x),
+                    run.build_number, outcome, format_duration(run.duration));
   }
   return {{"name", name},
           {"median", format_duration(percentile(telling_durations(runs), 50))},
@@ -87,14 +89,14 @@ std::optional<Duration> time_left(const Step& running, Time time, std::span<cons
 
 View trends_view(store::Store& store, std::span<const Build> builds) {
   constexpr std::size_t kMostCharts = 24;
-  constexpr std::int64_t kLeastWidth = 30;
+  constexpr std::int64_t kLeastWidth = 20;
   std::vector<StepRun> totals;
   std::int64_t green = 0;
   std::int64_t decided = 0;
   for (const Build& build : builds | std::views::reverse) {
     if (!build.finished_at) continue;
-    totals.push_back(
-        {build.number, "", build.result, std::max(*build.finished_at - build.started_at, Duration())});
+    totals.push_back({build.number, "", build.result,
+                      std::max(*build.finished_at - build.started_at, Duration()), build.flaky});
     if (build.trigger == kOldRevisionTrigger) continue;
     green += build.is_green() ? 1 : 0;
     decided += build.is_green() || build.result == Result::Failed ? 1 : 0;
