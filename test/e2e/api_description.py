@@ -23,10 +23,14 @@ def closed(schema):
     return {"additionalProperties": False} | copy if "properties" in copy and "type" in copy else copy
 
 
+# Search results are put together from several schemas, which closing each one would forbid.
+CLOSED_SCHEMAS = closed(SCHEMAS) | {"search.schema.json": SCHEMAS["search.schema.json"]}
+
+
 def validate(schema, value):
-    for store in SCHEMAS, closed(SCHEMAS):
+    for store, root in (SCHEMAS, schema), (CLOSED_SCHEMAS, closed(schema)):
         resolver = jsonschema.RefResolver("openapi.json", store["openapi.json"], store=store)
-        jsonschema.Draft202012Validator(schema if store is SCHEMAS else closed(schema), resolver=resolver).validate(value)
+        jsonschema.Draft202012Validator(root, resolver=resolver).validate(value)
 
 
 def resolved(item):

@@ -185,7 +185,7 @@ def test_every_link_works_and_no_text_becomes_markup(site):
     seen, waiting, shown = set(), ["/", "/commits?q=" + urllib.parse.quote(MARKUP)], 0
     while waiting:
         path = waiting.pop()
-        if path in seen or re.match(r"/(search|source)\b.", path):
+        if path in seen or re.match(r"/(search|source|failures)\b.", path):
             continue
         seen.add(path)
         status, headers, body = site.request(path)

@@ -43,31 +43,35 @@ std::vector<std::string> any_pieces(const std::string& alphabet) {
   return *rc::gen::container<std::vector<std::string>>(5, piece);
 }
 
-RC_GTEST_FIXTURE_PROP(Log, AWindowIsWholeLinesWithTheirNumbers, ()) {
-  const std::vector<std::string> pieces = any_pieces("ab\r\n");
-  const std::string text = join(pieces, "");
-  const Step step = write(pieces);
-  const std::int64_t offset = *rc::gen::inRange<std::int64_t>(0, step.log_size + 1);
-  const LogWindow window = read_window(store_, step, offset, 2, 3);
-  RC_ASSERT(window.bytes == text.substr(window.start, window.bytes.size()));
-  RC_ASSERT(window.start <= offset && offset <= window.end());
-  RC_ASSERT(window.end() == step.log_size || window.bytes.ends_with('\n'));
-  RC_ASSERT(std::ranges::count(window.bytes, '\n') <= 5);
-  RC_ASSERT(window.first_line == 1 + std::count(text.begin(), text.begin() + window.start, '\n'));
-  RC_ASSERT(store::offset_of_line(store_, step.id, window.first_line) == window.start);
+TEST_F(Log, AWindowIsWholeLinesWithTheirNumbers) {
+  EXPECT_TRUE(rc::check([this]() {
+    const std::vector<std::string> pieces = any_pieces("ab\r\n");
+    const std::string text = join(pieces, "");
+    const Step step = write(pieces);
+    const std::int64_t offset = *rc::gen::inRange<std::int64_t>(0, step.log_size + 1);
+    const LogWindow window = read_window(store_, step, offset, 2, 3);
+    RC_ASSERT(window.bytes == text.substr(window.start, window.bytes.size()));
+    RC_ASSERT(window.start <= offset && offset <= window.end());
+    RC_ASSERT(window.end() == step.log_size || window.bytes.ends_with('\n'));
+    RC_ASSERT(std::ranges::count(window.bytes, '\n') <= 5);
+    RC_ASSERT(window.first_line == 1 + std::count(text.begin(), text.begin() + window.start, '\n'));
+    RC_ASSERT(store::offset_of_line(store_, step.id, window.first_line) == window.start);
+  }));
 }
 
-RC_GTEST_FIXTURE_PROP(Log, FindsWhatAPlainSearchFindsAndGoesRound, (bool backwards)) {
-  const std::vector<std::string> pieces = any_pieces("aAb.");
-  const std::string text = to_lower(join(pieces, ""));
-  const Step step = write(pieces);
-  const std::int64_t from = *rc::gen::inRange<std::int64_t>(0, step.log_size + 1);
-  std::size_t expected = !backwards ? text.find("a.b", from)
-                         : from > 0 ? text.rfind("a.b", from - 1)
-                                    : std::string::npos;
-  if (expected == std::string::npos) expected = backwards ? text.rfind("a.b") : text.find("a.b");
-  const LogFinding finding = find_in_log(store_, step, {"a.B", from, backwards});
-  RC_ASSERT(expected == (finding.outcome == Outcome::Found ? finding.offset : std::string::npos));
+TEST_F(Log, FindsWhatAPlainSearchFindsAndGoesRound) {
+  EXPECT_TRUE(rc::check([this](bool backwards) {
+    const std::vector<std::string> pieces = any_pieces("aAb.");
+    const std::string text = to_lower(join(pieces, ""));
+    const Step step = write(pieces);
+    const std::int64_t from = *rc::gen::inRange<std::int64_t>(0, step.log_size + 1);
+    std::size_t expected = !backwards ? text.find("a.b", from)
+                           : from > 0 ? text.rfind("a.b", from - 1)
+                                      : std::string::npos;
+    if (expected == std::string::npos) expected = backwards ? text.rfind("a.b") : text.find("a.b");
+    const LogFinding finding = find_in_log(store_, step, {"a.B", from, backwards});
+    RC_ASSERT(expected == (finding.outcome == Outcome::Found ? finding.offset : std::string::npos));
+  }));
 }
 
 TEST_F(Log, PagingThroughHugeLinesLosesNothing) {
@@ -91,7 +95,8 @@ TEST_F(Log, FindsAcrossColours) {
 }
 
 TEST(LogRows, TellErrorsFromWordsThatLookAlike) {
-  for (const char* line : {"a.c:1:2: error: x", "FAILED: a.o", "FAIL: LLVM :: a.ll", "CMake Error at x:1"})
+  for (const char* line : {"a.c:1:2: error: x", "FAILED: a.o", "\x1b[31mFAILED: \x1b[0ma.o",
+                           "FAIL: LLVM :: a.ll", "CMake Error at x:1"})
     EXPECT_TRUE(looks_like_error(line)) << line;
   for (const char* line : {"[1/9] CXX Error.o", "-Werror=x", "llvm::Error::success()", "XFAIL: LLVM :: a.ll"})
     EXPECT_FALSE(looks_like_error(line)) << line;

@@ -140,7 +140,8 @@ function keepToolbarFocus() {
 
 /** Starts all of the above. */
 export function enhanceViewer() {
-  if (!location.hash) document.getElementById("at")?.scrollIntoView();
+  if (!location.hash || history.scrollRestoration === "manual") document.getElementById("at")?.scrollIntoView();
+  history.scrollRestoration = "auto";
   document.addEventListener("click", onClick);
   keepToolbarFocus();
   follow();

@@ -16,12 +16,11 @@ constexpr auto kTimeLimit = std::chrono::seconds(5);
 constexpr std::string_view kColours = R"((?:\x1b\[[0-9;]*[mK])*)";
 
 const RE2& error_pattern() {
-  static const RE2 pattern(
-      fmt::format(
-          R"((?:[Ee]rror|ERROR){0}(?::{0}\s| at | [A-Z]+\d+:)|\b(?:FAILED|FAIL|UNRESOLVED|XPASS|TIMEOUT): {0}|)"
-          R"(undefined reference to|Assertion `|\[  FAILED  \]|fatal: )",
-          kColours),
-      RE2::Latin1);
+  static const RE2 pattern(fmt::format(R"((?:[Ee]rror|ERROR){0}(?::{0}\s| at | [A-Z]+\d+:)|)"
+                                       R"((?:\b|\dm)(?:FAILED|FAIL|UNRESOLVED|XPASS|TIMEOUT): {0}|)"
+                                       R"(undefined reference to|Assertion `|\[  FAILED  \]|fatal: )",
+                                       kColours),
+                           RE2::Latin1);
   return pattern;
 }
 
