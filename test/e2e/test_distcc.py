@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -86,7 +87,7 @@ def helper():
 
 def start_green(bot, helper, generator="gn", wrapper="distcc", **variables):
     variables = {"DISTCC_HOSTS": f"127.0.0.1:{helper.port}/2", "DISTCC_DIR": str(bot.folder),
-                 "DISTCC_BACKOFF_PERIOD": "0", "CCACHE_DIR": str(bot.folder / "ccache")} | variables
+                 "DISTCC_NO_REWRITE_CROSS": "1", "CCACHE_DIR": str(bot.folder / "ccache")} | variables
     bot.configure(f'[build]\ngenerator = "{generator}"\ncompiler_wrapper = "{wrapper}"\n[build.env]\n'
                   + "".join(f"{name} = {json.dumps(value)}\n" for name, value in variables.items()))
     helper.start()
@@ -149,6 +150,8 @@ def test_lost_helper_with_no_fallback_is_the_machines_fault(bot, upstream, helpe
 
     helper.stop()
     helper.start()
+    # distcc would shun the helper for a minute.
+    shutil.rmtree(bot.folder / "lock")
     assert bot.once()["revision"] == tip
     assert [incident["state"] for incident in bot.incidents()] == ["closed"]
 
