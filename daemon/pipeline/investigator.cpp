@@ -29,6 +29,12 @@ bool is_answer(const Probe& probe) {
 
 bool is_baseline(const Probe& probe) { return probe.purpose == ProbePurpose::Baseline && is_answer(probe); }
 
+// No commit loses a distcc helper. That the last green revision passes shows only that ccache has it.
+bool is_from_wrapper(const Cause& cause) {
+  return std::ranges::any_of(std::array{"distcc[", "ICECC[", "ccache:", "sccache:"},
+                             [&](const char* name) { return cause.headline.starts_with(name); });
+}
+
 bool is_rerun(const incident::Move& move) {
   return move.purpose == ProbePurpose::Rerun || move.purpose == ProbePurpose::CleanRerun;
 }
@@ -65,7 +71,8 @@ bool Investigator::advance(const Site& site) {
   std::vector<Incident> open = store::open_incidents(site.store, site.config.name);
   std::erase_if(open, [&](const Incident& incident) {
     const bool is_doubted = incident.verdict == Verdict::Machine && site.config.investigation.enabled &&
-                            !incident.last_good.empty() && incident::baselines_due(incident.sightings) > 0;
+                            !incident.last_good.empty() && incident::baselines_due(incident.sightings) > 0 &&
+                            !is_from_wrapper(incident.cause);
     return incident.verdict != Verdict::Investigating && !is_doubted;
   });
   if (open.empty()) {

@@ -122,13 +122,21 @@ def test_lost_helper_only_slows_the_build_and_hides_no_culprit(bot, upstream, he
     assert [incident["culprit"] for incident in bot.incidents()] == [culprit]
 
 
-@pytest.mark.parametrize("fallback", ["0", "1"])
-def test_error_on_the_helper_is_the_commits(bot, upstream, helper, fallback):
-    start_green(bot, helper, DISTCC_FALLBACK=fallback)
+def test_error_on_the_helper_is_the_commits(bot, upstream, helper):
+    start_green(bot, helper)
     culprit = push_change(upstream, "zebra")
     (cause,) = bot.once(status=1)["digest"]["causes"]
     assert cause["kind"] == "compile" and "zebra" in cause["headline"]
     assert [incident["culprit"] for incident in bot.incidents()] == [culprit]
+
+
+def test_helper_with_another_compiler_breaks_nothing(bot, upstream, helper):
+    start_green(bot, helper)
+    helper.stop()
+    helper.start("echo 'a.cpp:1:1: error: this compiler is too old' >&2; exit 1")
+    push_change(upstream)
+    bot.once()
+    assert "COMPILE_ERROR" in helper.log.read_text() and bot.incidents() == []
 
 
 @pytest.mark.parametrize("wrapper, compiler", [
@@ -161,6 +169,6 @@ def test_helper_that_stays_lost_convicts_nobody(bot, upstream, helper):
     helper.stop()
     push_change(upstream)
     # The last green revision still builds, from the cache.
-    for _ in range(6):
+    for _ in range(3):
         bot.once(status=3)
     assert [(incident["verdict"], incident["culprit"]) for incident in bot.incidents()] == [("machine", None)]

@@ -45,6 +45,7 @@ def test_size_limit_takes_green_logs_first_and_frees_the_disk(bot, upstream):
     assert [has_log(bot, number) for number in range(1, 6)] == [True, False, False, True, True]
     assert "was removed on" in bot.run("log", 2).stdout and "upkeep.max_size" in bot.get("/linux/2/log.txt")
     assert bot.request("/linux/2/step_2.txt")[0] == 410
+    assert "has been removed" in bot.get("/linux/2/steps/2") and "has been removed" not in bot.get("/linux/1/steps/2")
     bot.stop()
 
     bot.configure('[upkeep]\nmax_size = "1MB"\n')

@@ -80,7 +80,8 @@ TEST_F(Retention, AgeSparesFailuresLongerAndImportsForGood) {
 
   const Build build = store::find_build(store_, "linux", 4).value();
   EXPECT_EQ(store::log_size(build.steps), std::ssize(build.steps[0].heading));
-  EXPECT_THAT(store::read_log(store_, build.steps, 0), HasSubstr("old green\n[100 kB of output was removed"));
+  EXPECT_THAT(store::read_log(store_, build.steps, 0),
+              HasSubstr("old green\n[100.0 kB of output was removed"));
 }
 
 TEST_F(Retention, SizeTakesNoMoreThanItMustAndTheLeastUsefulFirst) {

@@ -96,7 +96,7 @@ Response front(Call& call) {
   const std::string title = overall_state(statuses);
   const View view{
       {"title", title},
-      {"alert_problems", first_few(store::delivery_problems(call.store()), 5, delivery_view)},
+      {"alert_problems", first_few(store::delivery_problems(call.store()), 20, delivery_view)},
       {"builders", View::list(statuses, [&](const Status& each) { return status_view(call, each); })}};
   return call.page({.template_name = "front", .title = title, .section = "builders", .live = true}, view);
 }

@@ -9,6 +9,7 @@
 #include "http/pages/parts.h"
 #include "http/raw_logs.h"
 #include "store/log_lines.h"
+#include "store/retention.h"
 
 namespace tw::http::pages {
 namespace {
@@ -136,6 +137,7 @@ Response show(Call& call, Owner owner) {
             {"running", step.result == Result::Running},
             {"owner_running", owner.running},
             {"empty", step.log_size == 0 && step.result != Result::Running},
+            {"removed", store::log_removed_at(call.store(), step.id).has_value()},
             {"start", window.start},
             {"resume", resume},
             {"unfinished", resume < window.end()},
