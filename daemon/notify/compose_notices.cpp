@@ -33,7 +33,7 @@ Message begin_notice(const Site& site, EventKind kind) {
   }
   if (kind == EventKind::PublishRefused) {
     return begin(site, Topic::PublishRefused, "Ports not published",
-                 "The bot could not publish its ports. It tries again after each green build, and won't "
+                 "The bot could not publish its ports. It keeps trying, and won't "
                  "repeat this message until that has worked.");
   }
   if (kind == EventKind::Offline) {

@@ -13,14 +13,25 @@ namespace {
 
 constexpr std::size_t kMostFilesRead = 200;
 
+// A file that is missing or generated, or a header's folder, is all that a port can withhold from a compiler.
+bool can_explain(const Leftover& leftover, const Cause& cause) {
+  if (cause.kind != CauseKind::Compile || contains(leftover.reason, "TableGen")) return true;
+  return std::ranges::any_of(std::array{"No such file", "not found", "Cannot open", ".inc:"},
+                             [&](std::string_view sign) { return contains(cause.headline, sign); });
+}
+
+bool names_file(const Cause& cause, const std::string& file) {
+  std::string headline = cause.headline;
+  std::ranges::replace_if(headline, [](char letter) { return contains("'\"`:,()", {&letter, 1}); }, ' ');
+  return std::ranges::any_of(split(headline, ' '), [&](std::string_view word) { return incident::is_same_file(word, file); });
+}
+
 bool is_mentioned(const git::Repository& repository, const Cause& cause, const Leftover& leftover) {
   const std::vector<std::string> names = incident::names_in(cause);
-  const auto in_headline = [&](const std::string& file) {
-    return !is_build_file(file) && contains(cause.headline, file_name(file));
-  };
+  const auto in_headline = [&](const std::string& file) { return !is_build_file(file) && names_file(cause, file); };
   if (std::ranges::any_of(leftover.files, in_headline)) return true;
   if (cause.kind != CauseKind::Link) return false;
-  // A new library's leftover names only its CMakeLists.txt, so look at all that the commit has added.
+  // A leftover about a dependency names no source, so look at all that the commit has added.
   std::size_t read = 0;
   for (const git::Change& change : repository.changes_in(repository.commit(leftover.source))) {
     if (!change.old_id.empty() || change.type != git::Change::Type::File || ++read > kMostFilesRead) continue;
@@ -39,7 +50,7 @@ std::string missing_port(const git::Repository& repository, const Build& build, 
   auto found = std::ranges::find_if(
       build.leftovers, [&](const Leftover& each) { return is_mentioned(repository, cause, each); });
   if (found == build.leftovers.end())
-    found = std::ranges::find_if(build.leftovers, is_suspect, &Leftover::source);
+    found = std::ranges::find_if(build.leftovers, [&](const Leftover& each) { return is_suspect(each.source) && can_explain(each, cause); });
   if (found == build.leftovers.end()) return "";
   return fmt::format("{} needs a port to GN by hand: {} ({})", short_sha(found->source), found->reason,
                      truncate(join(found->files, ", "), 300));

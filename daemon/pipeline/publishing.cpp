@@ -57,6 +57,11 @@ Step publish_ports(const Site& site, Stages& stages, git::Repository& repository
   return running.end(publication.succeeded ? Result::Passed : Result::Failed, publication.summary).step;
 }
 
+bool has_unpublished_ports(const config::Config& config, const Build& build) {
+  if (!publishes(config) || build.steps.empty() || build.steps.back().name != "publish") return false;
+  return build.steps.back().result != Result::Passed && build.steps.back().result != Result::Skipped;
+}
+
 void publish_after_all(const Site& site, const Build& build) {
   if (!publishes(site.config) || build.steps.back().name != "publish" ||
       build.steps.back().result != Result::Skipped)

@@ -10,6 +10,9 @@ bool publishes(const config::Config& config);
 Step publish_ports(const Site& site, Stages& stages, git::Repository& repository, const Build& build,
                    Step step);
 
+// Whether the build was green, and yet its ports did not get out.
+bool has_unpublished_ports(const config::Config& config, const Build& build);
+
 // For a build whose failures have all turned out to be flakes: runs the step that it skipped.
 void publish_after_all(const Site& site, const Build& build);
 

@@ -1,6 +1,8 @@
 #include "port/gn_file.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/text.h"
 #include "port/gn_tokens.h"

@@ -221,7 +221,21 @@ Placement Placer::place(std::size_t list, const std::string& file) {
   if (placement.found() || placement.verdict == Verdict::Omitted || scope_.folder != diff_.after.folder)
     return placement;
   if (!by_name_.contains(list)) by_name_[list] = place_without_siblings(list);
-  return placement.verdict == Verdict::Split ? placement : by_name_[list];
+  if (placement.verdict == Verdict::Split) return placement;
+  return kind_of(file) == FileKind::Compiled ? by_name_[list] : with_header_lists(by_name_[list]);
+}
+
+// A header without siblings could as well be meant for a list of headers, where there is one.
+Placement Placer::with_header_lists(const Placement& placement) const {
+  if (!placement.found() || scope_.lists[placement.lists[0]].is_for_headers()) return placement;
+  const std::optional<std::size_t> target = scope_.lists[placement.lists[0]].syntax().target;
+  std::vector<std::size_t> lists;
+  for (std::size_t index = 0; index < scope_.lists.size(); ++index) {
+    const SourceList& other = scope_.lists[index];
+    if (other.file == scope_.main && other.is_for_headers() && other.syntax().target == target) lists.push_back(index);
+  }
+  lists.push_back(placement.lists[0]);
+  return if_unique(std::move(lists));
 }
 
 Placement Placer::place_newcomer(std::size_t list, const std::string& file) {

@@ -37,6 +37,7 @@ class Placer {
   const Placement& choose_among(std::size_t list, const std::vector<std::size_t>& holders);
   std::vector<std::size_t> named_lists(const CmakeList& list) const;
   Placement place_without_siblings(std::size_t list);
+  Placement with_header_lists(const Placement& placement) const;
   bool takes_strangers(const SourceList& candidate, const CmakeList& list) const;
 
   const CmakeDiff& diff_;

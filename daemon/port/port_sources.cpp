@@ -119,7 +119,7 @@ class SourcePorter {
     const std::string& file = change.file;
     const Lists holders = scope_.holders(file);
     if (holders.empty() || second_thoughts_.about_place(file)) return;
-    if (only_regroups(change)) return;
+    if (only_regroups(change) || only_loses_its_target(change)) return;
     Lists wanted;
     bool all_known = true;
     for (const std::size_t list : change.kept) {
@@ -147,6 +147,9 @@ class SourcePorter {
       // gn refuses to subtract a file that isn't there.
       return change.gained.empty() ? void() : leave(change.gained.front(), file, homes);
     }
+    if (!vacated.empty() && !homes.empty() && was_built_more_widely(change, vacated)) {
+      return leave(change.gained.front(), file, homes, true);
+    }
     if (!vacated.empty()) origins_[file] = vacated.front();
     for (const std::size_t list : vacated) erase(list, file);
     for (const std::size_t list : homes) insert(list, file, change.gained.front());
@@ -160,6 +163,23 @@ class SourcePorter {
     const CmakeList& to = diff_.after.lists[change.gained[0]];
     return !to.defines_target && from.condition.terms() == to.condition.terms() &&
            diff_.targets_of(from.owner) == diff_.targets_of(to.owner) && !placer_.has_namesake(to);
+  }
+
+  // A target that is gone is reported. Until a person deletes it in GN, it needs the files that it shares.
+  bool only_loses_its_target(const FileChange& change) const {
+    const auto is_gone = [&](std::size_t list) {
+      return std::ranges::count(diff_.after.lists, diff_.before.lists[list].owner, &CmakeList::owner) == 0;
+    };
+    return change.gained.empty() && !diff_.removed_targets().empty() && std::ranges::all_of(change.lost, is_gone);
+  }
+
+  // Whether GN always built what CMake built only under a condition: it had a reason of its own, then.
+  bool was_built_more_widely(const FileChange& change, const Lists& holders) {
+    const auto is_alone_under_condition = [&](std::size_t list) {
+      return !diff_.before.lists[list].condition.always() && placer_.place_before(list, change.file).verdict == Verdict::NoList;
+    };
+    const auto is_plain = [&](std::size_t list) { return scope_.lists[list].syntax().condition.always(); };
+    return std::ranges::all_of(change.lost, is_alone_under_condition) && std::ranges::all_of(holders, is_plain);
   }
 
   Lists homes_of_lost(const FileChange& change, const Lists& holders) {

@@ -15,6 +15,7 @@ def start(bot, publish, keys=""):
     during = bot.folder / "during.sh"
     script = f"[ ! -e {during} ] || {{ mv {during} {during}.ran; sh -e {during}.ran; }}"
     bot.configure(f'[port]\npublish = "{publish}"\nauthor = "{BOT}"\n{keys}\n[build]\ngenerator = "none"\n'
+                  'retry = "100ms"\n'
                   f'[[test]]\nname = "smoke"\ncommand = ["sh", "-c", "{script} && [ ! -e broken ]"]\n')
     bot.upstream.push(SCRIPT_PROJECT | library("acx") | {GN: gn_file("acx")})
     assert step(bot.once(), "publish")["result"] == "skipped"
@@ -111,9 +112,16 @@ def test_a_refused_push_is_shown_leaves_the_build_green_and_is_retried(bot):
     assert "the branch is frozen" in publish(bot, "failed")
     assert bot.incidents() == []
     refusing.unlink()
-    bot.upstream.push({"README": "thawed"})
-    publish(bot)
+    assert "pushed 1 port" in publish(bot)
     assert published(bot) == gn_file("abcx")
+
+
+def test_the_daemon_retries_a_refused_push_on_a_quiet_branch(bot):
+    start(bot, "push")
+    bot.upstream.push(library("abcx"))
+    hook(bot, 'rm "$0"; exit 1')
+    bot.start()
+    assert [step(bot.finished(number), "publish")["result"] for number in (2, 3)] == ["failed", "passed"]
 
 
 def test_a_conflict_is_shown_and_nothing_is_guessed(bot):
@@ -198,5 +206,4 @@ def test_a_refusal_of_the_api_names_the_remedy_hides_the_token_and_is_retried(bo
     assert "renew the token" in publish(bot, "failed")
     assert TOKEN not in bot.run("log").stdout
     api.refusal = None
-    bot.upstream.push({"README": "words"})
     assert "opened pull request #1" in publish(bot)
