@@ -23,12 +23,15 @@ bool can_explain(const Leftover& leftover, const Cause& cause) {
 bool names_file(const Cause& cause, const std::string& file) {
   std::string headline = cause.headline;
   std::ranges::replace_if(headline, [](char letter) { return contains("'\"`:,()", {&letter, 1}); }, ' ');
-  return std::ranges::any_of(split(headline, ' '), [&](std::string_view word) { return incident::is_same_file(word, file); });
+  return std::ranges::any_of(split(headline, ' '),
+                             [&](std::string_view word) { return incident::is_same_file(word, file); });
 }
 
 bool is_mentioned(const git::Repository& repository, const Cause& cause, const Leftover& leftover) {
   const std::vector<std::string> names = incident::names_in(cause);
-  const auto in_headline = [&](const std::string& file) { return !is_build_file(file) && names_file(cause, file); };
+  const auto in_headline = [&](const std::string& file) {
+    return !is_build_file(file) && names_file(cause, file);
+  };
   if (std::ranges::any_of(leftover.files, in_headline)) return true;
   if (cause.kind != CauseKind::Link) return false;
   // A leftover about a dependency names no source, so look at all that the commit has added.
@@ -50,7 +53,9 @@ std::string missing_port(const git::Repository& repository, const Build& build, 
   auto found = std::ranges::find_if(
       build.leftovers, [&](const Leftover& each) { return is_mentioned(repository, cause, each); });
   if (found == build.leftovers.end())
-    found = std::ranges::find_if(build.leftovers, [&](const Leftover& each) { return is_suspect(each.source) && can_explain(each, cause); });
+    found = std::ranges::find_if(build.leftovers, [&](const Leftover& each) {
+      return is_suspect(each.source) && can_explain(each, cause);
+    });
   if (found == build.leftovers.end()) return "";
   return fmt::format("{} needs a port to GN by hand: {} ({})", short_sha(found->source), found->reason,
                      truncate(join(found->files, ", "), 300));

@@ -218,21 +218,24 @@ Placement Placer::place(std::size_t list, const std::string& file) {
   if (placement.found() && placement.lists.size() > 1) placement = choose_among(list, placement.lists);
   if (placement.verdict != Verdict::NoList || needs_siblings) return placement;
   placement = election(Voters::Relatives, list).decide(file);
-  if (placement.found() || placement.verdict == Verdict::Omitted || scope_.folder != diff_.after.folder)
-    return placement;
-  if (!by_name_.contains(list)) by_name_[list] = place_without_siblings(list);
-  if (placement.verdict == Verdict::Split) return placement;
-  return kind_of(file) == FileKind::Compiled ? by_name_[list] : with_header_lists(by_name_[list]);
+  if (placement.verdict == Verdict::NoList && scope_.folder == diff_.after.folder) {
+    if (!by_name_.contains(list)) by_name_[list] = place_without_siblings(list);
+    placement = by_name_[list];
+  }
+  return kind_of(file) == FileKind::Compiled ? placement : with_header_lists(placement);
 }
 
-// A header without siblings could as well be meant for a list of headers, where there is one.
+// A header without siblings could as well be meant for a list of headers that no CMake list stands for.
 Placement Placer::with_header_lists(const Placement& placement) const {
   if (!placement.found() || scope_.lists[placement.lists[0]].is_for_headers()) return placement;
   const std::optional<std::size_t> target = scope_.lists[placement.lists[0]].syntax().target;
   std::vector<std::size_t> lists;
   for (std::size_t index = 0; index < scope_.lists.size(); ++index) {
     const SourceList& other = scope_.lists[index];
-    if (other.file == scope_.main && other.is_for_headers() && other.syntax().target == target) lists.push_back(index);
+    const bool is_taken = std::ranges::any_of(
+        other.items, [&](const auto& item) { return diff_.after.lists_file(item.first); });
+    if (other.file == scope_.main && other.is_for_headers() && other.syntax().target == target && !is_taken)
+      lists.push_back(index);
   }
   lists.push_back(placement.lists[0]);
   return if_unique(std::move(lists));

@@ -170,16 +170,19 @@ class SourcePorter {
     const auto is_gone = [&](std::size_t list) {
       return std::ranges::count(diff_.after.lists, diff_.before.lists[list].owner, &CmakeList::owner) == 0;
     };
-    return change.gained.empty() && !diff_.removed_targets().empty() && std::ranges::all_of(change.lost, is_gone);
+    return change.gained.empty() && !diff_.removed_targets().empty() &&
+           std::ranges::all_of(change.lost, is_gone);
   }
 
   // Whether GN always built what CMake built only under a condition: it had a reason of its own, then.
   bool was_built_more_widely(const FileChange& change, const Lists& holders) {
     const auto is_alone_under_condition = [&](std::size_t list) {
-      return !diff_.before.lists[list].condition.always() && placer_.place_before(list, change.file).verdict == Verdict::NoList;
+      return !diff_.before.lists[list].condition.always() &&
+             placer_.place_before(list, change.file).verdict == Verdict::NoList;
     };
     const auto is_plain = [&](std::size_t list) { return scope_.lists[list].syntax().condition.always(); };
-    return std::ranges::all_of(change.lost, is_alone_under_condition) && std::ranges::all_of(holders, is_plain);
+    return std::ranges::all_of(change.lost, is_alone_under_condition) &&
+           std::ranges::all_of(holders, is_plain);
   }
 
   Lists homes_of_lost(const FileChange& change, const Lists& holders) {
