@@ -141,7 +141,10 @@ Digest RunningStep::digest_of(const os::Outcome& outcome) {
     digest.causes = {
         own_cause(CauseKind::Machine, step.name + " was killed, perhaps for want of memory", "killed")};
   }
+  const std::string clone = weakly_canonical(site_.config.clone_dir()).string() + "/";
   for (Cause& cause : digest.causes) {
+    // The bot's own folders mean nothing to a reader, and would fill a mail's subject.
+    cause.headline = replace_all(cause.headline, clone, "");
     // A failure that names nothing is known only by its step.
     if (cause.edges.empty() && cause.tests.empty() && cause.file.empty() &&
         cause.kind != CauseKind::Machine) {

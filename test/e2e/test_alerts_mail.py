@@ -60,6 +60,13 @@ def test_which_authors_are_written_to(bot, upstream, server, keys, author, writt
     assert sorted(server.tries) == [*written_to, OWNER]
 
 
+def test_subject_leaves_out_the_bots_own_folders(bot, upstream, server):
+    start_green(bot, server.toml())
+    upstream.push({"build.sh": f'echo "$PWD/src/zoo.cpp:3:7: error: {ERROR}"; exit 1\n'})
+    bot.once(status=1)
+    assert server.to(OWNER)[0]["Subject"].endswith(f": src/zoo.cpp:3:7: error: {ERROR}")
+
+
 def test_machine_fault_blames_nobody(bot, upstream, server):
     start_green(bot, server.toml())
     upstream.push(failing("cc1plus: fatal error: error writing to /tmp/a.s: No space left on device"))
@@ -123,3 +130,40 @@ def test_nothing_goes_in_the_clear_when_starttls_is_missing(bot, server):
     start_green(bot, server.toml(starttls=True))
     assert "starttls" in bot.run("check", "--send", status=1).stdout
     assert server.tries == []
+
+
+def kinds(server, address=OWNER):
+    return [mail["X-Trunkwatch-Kind"] for mail in server.to(address)]
+
+
+def test_flake_reaches_only_the_owners_summary(bot, upstream, server, tmp_path):
+    start_green(bot, server.toml() + '[alerts]\nflake_summary = "1ms"\n[[test]]\nname = "moody"\n'
+                f'command = ["sh", "-c", "! rm {tmp_path}/once"]\n')
+    (tmp_path / "once").touch()
+    upstream.push({"a.txt": "a"})
+    assert bot.once(status=1)["flaky"]
+    assert (kinds(server), server.tries) == (["flakes"], [OWNER])
+
+
+def test_port_that_is_left_reaches_only_the_owners(bot, upstream, server):
+    bot.configure(server.toml() + '[port]\ngn_root = "gn"\n')
+    upstream.push(SCRIPT_PROJECT | {
+        "lib/CMakeLists.txt": "add_library(lib a.cpp)\n", "lib/a.cpp": "",
+        "gn/lib/BUILD.gn": "".join(f'source_set("{name}") {{\n  sources = [ "a.cpp" ]\n}}\n' for name in "xy")})
+    bot.once()
+    upstream.push({"lib/CMakeLists.txt": "add_library(lib a.cpp)\nadd_executable(tool b.cpp)\n", "lib/b.cpp": ""})
+    bot.once()
+    upstream.push({"a.txt": "a"})
+    bot.once()
+    assert (kinds(server), server.tries) == (["port-left"], [OWNER])
+    assert "lib" in server.mails[0].text
+
+
+def test_reminders_go_to_the_owners_until_acknowledged(bot, upstream, server):
+    start_green(bot, server.toml() + '[alerts]\nremind = "1ms"\n')
+    upstream.push(failing())
+    bot.once(status=1)
+    bot.once()
+    bot.run("acknowledge", 1)
+    bot.once()
+    assert (kinds(server), kinds(server, AUTHOR)) == (["culprit", "reminder"], ["culprit"])

@@ -58,6 +58,13 @@ def test_the_examples_load_and_fit_the_schema(example, tmp_path):
     config_schema().validate(tomllib.loads(example.read_text()))
 
 
+@pytest.mark.parametrize("page", ["operating.md", "migrating.md"])
+def test_the_manuals_examples_load(page, tmp_path):
+    (example,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    write_files(tmp_path, {"trunkwatch.toml": example})
+    trunkwatch("check", "--config-only", cwd=tmp_path)
+
+
 def test_the_schema_and_the_manual_have_every_key():
     asked_for = re.compile(r'\.(text|texts|text_map|boolean|integer|duration|size|path|repository_path|choice<\w+>|secret)'
                            r'\("(\w+)"|(read_http_url)\(table, "(\w+)"')
