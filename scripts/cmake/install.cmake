@@ -16,8 +16,9 @@ install_output_of(manual trunkwatch.1 "${CMAKE_INSTALL_MANDIR}/man1")
 install_output_of("completion;bash" trunkwatch "${share}/bash-completion/completions")
 install_output_of("completion;zsh" _trunkwatch "${share}/zsh/vendor-completions")
 install_output_of("completion;fish" trunkwatch.fish "${share}/fish/vendor_completions.d")
+# Where zsh looks under /usr/local, and outside Debian.
+install(FILES "${generated}/_trunkwatch" DESTINATION "${share}/zsh/site-functions")
 
-# As in the source tree, so that the links between them hold.
 install(FILES "${PROJECT_SOURCE_DIR}/README.md" TYPE DOC OPTIONAL)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" TYPE DOC)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/schemas" TYPE DOC FILES_MATCHING PATTERN *.json)

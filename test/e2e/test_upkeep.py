@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from alert_servers import AUTHOR, ERROR, OWNER, MailServer, failing, start_green
-from harness import BINARY, ENVIRONMENT, SCRIPT_PROJECT, Bot, git, wait_until
+from harness import BINARY, ENVIRONMENT, SCRIPT_PROJECT, Bot, Upstream, git, wait_until
 
 AT_ONCE = '[alerts]\ngather = "1ms"\n'
 
@@ -132,19 +133,27 @@ def test_full_disk_pauses_with_one_alert_and_resumes(bot, upstream, fill):
         assert "low disk space" in mail.mails[0]["Subject"]
 
 
-def test_clone_is_packed_daily(bot, upstream):
+def test_clone_and_its_submodules_are_packed_daily(bot, upstream, tmp_path):
+    library = Upstream(tmp_path / "library")
+    library.push({"a.txt": "a"})
+    upstream.git("submodule", "add", library.url, "library")
     start_green(bot, "")
-    clone = bot.state / "clone"
-    git(clone, "config", "fetch.unpackLimit", "1")
-    git(clone, "config", "gc.autoPackLimit", "2")
-    for serial in range(3):
-        upstream.push({"a.txt": str(serial)})
-        bot.once()
-    assert "packs: 3" in git(clone, "count-objects", "-v")
-    os.utime(clone / ".git/trunkwatch-tidied", (0, time.time() - 25 * 3600))
-    upstream.push({"a.txt": "last"})
-    assert bot.once()["number"] == 5
-    assert "packs: 1" in git(clone, "count-objects", "-v")
+    repositories = [bot.state / "clone", bot.state / "clone/library"]
+    for repository in repositories:
+        git(repository, "config", "gc.auto", "0")
+        git(repository, "config", "gc.autoPackLimit", "1")
+        for _ in range(2):
+            git(repository, "commit", "--allow-empty", "-m", "For one more pack")
+            git(repository, "repack")
+
+    def packs():
+        return [re.search(r"^packs: (\d+)", git(each, "count-objects", "-v"), re.MULTILINE)[1] for each in repositories]
+
+    bot.once()
+    assert packs() == ["2", "2"]
+    os.utime(bot.state / "clone/.git/trunkwatch-tidied", (0, time.time() - 25 * 3600))
+    bot.once()
+    assert packs() == ["1", "1"]
 
 
 def test_backup_of_a_running_bot_goes_on_elsewhere(bot, upstream, tmp_path):
