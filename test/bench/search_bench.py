@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 WORDS = ["getOrInsertFunction", "SmallPtrSet", "raw_ostream", "v32"]
-QUERIES = ["refs:Value", "defs:Value", "getOrInsert*", "*InsertFunction", '"return nullptr"', "path:lib/IR"]
+QUERIES = ["refs:Value", "defs:getOrInsertFunction", "getOrInsert*", "*InsertFunction", '"return nullptr"', "path:lib/IR"]
 IDENTITY = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
 
 
@@ -25,6 +25,9 @@ class Run:
     seconds: float
     cpu_seconds: float
     peak_bytes: int
+
+    def __str__(self) -> str:
+        return f"{self.cpu_seconds * 1000:.0f} ms of CPU ({self.seconds * 1000:.0f} ms by the clock)"
 
 
 def measure(command: list[str]) -> Run:
@@ -39,8 +42,13 @@ def measure(command: list[str]) -> Run:
     return Run(output, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
-def median_seconds(command: list[str], times: int) -> float:
-    return statistics.median(measure(command).seconds for _ in range(times))
+def median(runs: list[Run]) -> Run:
+    return Run(runs[0].output, statistics.median(run.seconds for run in runs),
+               statistics.median(run.cpu_seconds for run in runs), max(run.peak_bytes for run in runs))
+
+
+def repeat(command: list[str], times: int) -> Run:
+    return median([measure(command) for _ in range(times)])
 
 
 def git(repo: Path, *arguments: str, text: str = "") -> str:
@@ -74,10 +82,10 @@ def commit_one_file(repo: Path, path: str, word: str) -> None:
 def compare_with_git_grep(repo: Path, search: list[str], word: str) -> bool:
     grep = measure(["git", "-C", str(repo), "-c", "core.quotePath=false", "grep", "-Iliw", word, "HEAD"])
     expected = [line.removeprefix("HEAD:") for line in grep.output.splitlines()]
-    same = measure([*search, "-l", word]).output.splitlines() == expected
-    seconds = median_seconds([*search, "-l", word], 15)
-    print(f"-l {word}: {len(expected)} files, {'the same' if same else 'DIFFERENT'}, {seconds * 1000:.1f} ms; "
-          f"git grep {grep.seconds:.2f} s ({grep.cpu_seconds:.2f} s of CPU): {grep.seconds / seconds:.0f} times faster")
+    ours = repeat([*search, "-l", word], 15)
+    same = ours.output.splitlines() == expected
+    print(f"-l {word}: {len(expected)} files, {'the same' if same else 'DIFFERENT'}; {ours}; git grep {grep}: "
+          f"{grep.cpu_seconds / ours.cpu_seconds:.0f} times faster ({grep.seconds / ours.seconds:.0f} by the clock)")
     return same
 
 
@@ -87,24 +95,21 @@ def benchmark(binary: str, repo: Path, index: Path, words: list[str]) -> bool:
     print(f"{files} files, {size / 1e6:.0f} MB")
     if not index.exists():
         first = measure([*search, "-l", words[0]])
-        print(f"first indexing: {first.seconds:.1f} s ({first.cpu_seconds:.1f} s of CPU), "
-              f"{first.peak_bytes / 1e6:.0f} MB of memory")
+        print(f"first indexing: {first}, {first.peak_bytes / 1e6:.0f} MB of memory")
     print(f"index: {index.stat().st_size / 1e6:.0f} MB, {index.stat().st_size / size:.1%} of the files")
-    print(f"start-up alone (--version): {median_seconds([binary, '--version'], 15) * 1000:.1f} ms")
+    print(f"start-up alone (--version): {repeat([binary, '--version'], 15)}")
     same = all([compare_with_git_grep(repo, search, word) for word in words])
     for query in QUERIES:
-        once = measure([*search, query]).seconds
-        print(f"a page of {query}: {once * 1000:.0f} ms, then {median_seconds([*search, query], 3) * 1000:.0f} ms")
+        print(f"a page of {query}: {measure([*search, query])}, then {repeat([*search, query], 3)}")
 
-    times = []
+    runs = []
     for number, path in enumerate(measure([*search, "-l", words[0]]).output.splitlines()[:20]):
         word = f"added_{number}_{time.time_ns()}"
         commit_one_file(repo, path, word)
-        run = measure([*search, "-l", word])
-        same &= run.output == path + "\n"
-        times.append(run.seconds * 1000)
-    print(f"a one-file commit, indexed and searched: median {statistics.median(times):.0f} ms, "
-          f"slowest {max(times):.0f} ms of {len(times)}")
+        runs.append(measure([*search, "-l", word]))
+        same &= runs[-1].output == path + "\n"
+    slowest = max(runs, key=lambda run: run.cpu_seconds)
+    print(f"a one-file commit, indexed and searched: {median(runs)}; the slowest of {len(runs)}: {slowest}")
     return same
 
 
