@@ -160,10 +160,7 @@ class SearchCommand : public Command {
     search::SourceSearch source(repository, index_.empty() ? cached_index(repository) : fs::path(index_),
                                 revision_.empty() ? "HEAD" : revision_, watcher_);
     progress_.clear();
-    if (file_.empty()) {
-      for (const std::string& warning : source.warnings())
-        fmt::print(stderr, "warning: {}\n", printable(warning));
-    }
+    if (file_.empty()) print_warnings(source.warnings());
     if (list_) {
       const std::vector<std::string> paths = source.paths(query);
       progress_.clear();
@@ -200,9 +197,11 @@ class SearchCommand : public Command {
     const auto read = [&store](const Step& step, std::int64_t offset) {
       return store::read_step_log(store, step.id, offset);
     };
-    const search::LogMatches matches = grep_log(build.steps, read, pattern, paging(), watcher_);
-    if (json_) return print_json(log_matches_json(build, pattern, paging(), matches), matches.total);
+    search::LogMatches matches = grep_log(build.steps, read, pattern, paging(), watcher_);
+    matches.warnings = store::removed_log_warnings(store, build);
     progress_.clear();
+    print_warnings(matches.warnings);
+    if (json_) return print_json(log_matches_json(build, pattern, paging(), matches), matches.total);
     print_log_matches(matches);
     return sum_up(matches.total, "line");
   }

@@ -48,6 +48,10 @@ void print_precedent(const Precedent& precedent) {
 
 }  // namespace
 
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable(warning));
+}
+
 void print_paths(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) fmt::print("{}\n", styled(on_one_line(path)));
 }

@@ -9,6 +9,7 @@
 // The results of `search` as text on standard output; in colour on a terminal.
 namespace tw::cli {
 
+void print_warnings(const std::vector<std::string>& warnings);  // On standard error.
 void print_paths(const std::vector<std::string>& paths);
 void print_results(const search::Results& results);
 void print_lines_matching(const std::string& query, const search::FileResult& file);

@@ -32,8 +32,10 @@ search::LogMatches grep(Call& call, const Build& build, const SearchTurn& turn) 
   const auto read = [&call](const Step& step, std::int64_t offset) {
     return store::read_step_log(call.store(), step.id, offset);
   };
-  return grep_log(build.steps, read, pattern_of(call.request), paging_of(call, kLogLinesOnPage),
-                  turn.watcher);
+  search::LogMatches matches =
+      grep_log(build.steps, read, pattern_of(call.request), paging_of(call, kLogLinesOnPage), turn.watcher);
+  matches.warnings = store::removed_log_warnings(call.store(), build);
+  return matches;
 }
 
 View precedents_view(Call& call, const std::vector<Precedent>& precedents) {
@@ -110,6 +112,7 @@ Response log_search_page(Call& call) {
               {"line_html", marked_html(line)}};
     };
     view.set("results", {{"found", count_of(matches.total, "line")},
+                         {"warnings", View::list(matches.warnings, std::identity())},
                          {"any", !matches.page.empty()},
                          {"lines", View::list(matches.page, line_view)},
                          {"pager", pager_view(call, paging_of(call, kLogLinesOnPage), matches.total)}});

@@ -70,8 +70,7 @@ View results_view(const Call& call, const search::Results& results) {
           {"all_files_address", all_files},
           {"files", View::list(results.files, file_view)},
           {"has_warnings", !results.warnings.empty()},
-          {"warnings",
-           View::list(results.warnings, [](const std::string& text) { return View{{"text", text}}; })},
+          {"warnings", View::list(results.warnings, std::identity())},
           {"pager", pager_view(call, results.paging, results.total)}};
 }
 

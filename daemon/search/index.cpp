@@ -11,12 +11,13 @@ namespace tw::search {
 namespace {
 
 constexpr int kApplicationId = 0x74727378;  // "trsx"
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 // A row of `files` stands in the snapshots from `added` up to `removed`, so a revision costs only the rows
 // by which it differs from the one indexed before it. `words` keeps neither the text nor places in it.
-// It is read through `postings`, with bound values, so no query ever meets the syntax of FTS5.
+// It is read through `vocabulary` and `postings`, with bound values, so no query meets the syntax of FTS5.
 constexpr const char* kSchema = R"(
+  DROP TABLE IF EXISTS vocabulary;
   DROP TABLE IF EXISTS postings;
   DROP TABLE IF EXISTS words;
   DROP TABLE IF EXISTS definitions;
@@ -57,6 +58,7 @@ constexpr const char* kSchema = R"(
   CREATE VIRTUAL TABLE words USING fts5(
     entries, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_.'");
   INSERT INTO words (words, rank) VALUES ('hashsize', 32000000);
+  CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row);
   CREATE VIRTUAL TABLE postings USING fts5vocab(words, instance);
 )";
 
@@ -166,18 +168,15 @@ BlobSet Index::blobs_with(const std::string& word, const Term& term, std::size_t
            (term.ignores_case() || matches_wildcards(word, spelling_of(entry)));
   };
   BlobSet found(set_size);
-  std::string entry;
-  bool entry_fits = false;
-  std::int64_t rows = 0;
-  for (sql::Query row = query("SELECT term, doc FROM postings WHERE term >= ? AND term <= ?", first, last);
-       row.next();) {
-    if (++rows % 50'000 == 0) watcher(kSearching, 0, 0);
-    if (const auto current = row.get<std::string_view>(0); current != entry) {
-      entry = current;
-      entry_fits = fits(entry);
+  std::int64_t seen = 0;
+  for (sql::Query entries = query("SELECT term FROM vocabulary WHERE term >= ? AND term <= ?", first, last);
+       entries.next();) {
+    if (++seen % 1000 == 0) watcher(kSearching, 0, 0);
+    const auto entry = entries.get<std::string_view>(0);
+    if (!fits(entry)) continue;
+    for (sql::Query row = query("SELECT doc FROM postings WHERE term = ?", entry); row.next();) {
+      if (const auto blob = row.get<std::size_t>(0); blob < set_size) found[blob] = true;
     }
-    if (!entry_fits) continue;
-    if (const auto blob = row.get<std::size_t>(1); blob < set_size) found[blob] = true;
   }
   return found;
 }

@@ -69,6 +69,7 @@ Json log_matches_json(const Build& build, const LogPattern& pattern, const Pagin
   Json json = page_json(pattern.text, paging, matches.total);
   json["builder"] = build.builder;
   json["number"] = build.number;
+  json["warnings"] = matches.warnings;
   Json& lines = json["lines"] = Json::array();
   for (const LogLine& line : matches.page) {
     lines.push_back(line_json(line));

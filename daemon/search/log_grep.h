@@ -30,6 +30,7 @@ struct LogLine : Line {
 struct LogMatches {
   std::int64_t total = 0;
   std::vector<LogLine> page;
+  std::vector<std::string> warnings;  // For the caller to fill in.
 };
 
 // The next piece of a step's output from that offset; empty at its end.

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "store/incidents.h"
+#include "store/retention.h"
 
 namespace tw::store {
 namespace {
@@ -107,6 +108,16 @@ std::optional<std::string> newest_revision(Store& store, const std::string& buil
       "SELECT revision FROM builds WHERE builder = ? AND revision != '' AND trigger NOT IN (?, 'import') "
       "ORDER BY number DESC LIMIT 1",
       builder, kOldRevisionTrigger);
+}
+
+std::vector<std::string> removed_log_warnings(Store& store, const Build& build) {
+  std::vector<std::string> warnings;
+  for (const Step& step : build.steps) {
+    if (log_removed_at(store, step.id)) {
+      warnings.push_back("the step \"" + step.name + "\" is not searched: its output has been removed");
+    }
+  }
+  return warnings;
 }
 
 bool was_built(Store& store, const std::string& revision) {

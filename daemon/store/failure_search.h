@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/build.h"
 #include "model/past_failure.h"
 #include "store/store.h"
 
@@ -21,6 +22,9 @@ std::vector<Precedent> find_precedents(Store& store, const Incident& incident);
 
 // What is searched unless another revision is asked for: that of the newest build of the branch's tip.
 std::optional<std::string> newest_revision(Store& store, const std::string& builder);
+
+// A sentence for each step whose output can no longer be searched.
+std::vector<std::string> removed_log_warnings(Store& store, const Build& build);
 
 bool was_built(Store& store, const std::string& revision);
 

@@ -217,3 +217,15 @@ def test_turned_off_it_shows_no_source_but_still_finds_failures(bot, upstream):
     assert bot.get("/api/v1/failures?q=width")["total"] == 1
     assert "search is turned off" in bot.run("search", "width", status=2).stderr
     assert not (bot.state / "search.db").exists()
+
+
+def test_a_removed_log_is_not_passed_off_as_having_no_match(bot, upstream):
+    bot.configure('[upkeep]\nkeep_green_logs = "1ms"\n')
+    for files in [SCRIPT_PROJECT, {"a.txt": "a"}]:
+        upstream.push(files)
+        bot.once()
+    warning = "is not searched: its output has been removed"
+    assert warning in bot.run("search", "--log", "--build", 1, "building", status=1).stderr
+    bot.start("serve")
+    assert warning in bot.get("/linux/1/search?q=building")
+    assert warning not in bot.get("/linux/2/search?q=building")
