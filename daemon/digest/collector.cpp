@@ -60,7 +60,9 @@ Cause make_cause(const Scene& scene, const Finding& finding) {
   const bool names_its_place = finding.line > 0 && !scene.is_test;
   if (!scene.heading.text.empty() && !names_its_place)
     parts.push_back(shorten(scene.heading.text, Excerpt::kLineBytes));
-  if (!scene.command.empty() && finding.rank >= Rank::Signal && finding.rank != Rank::Mismatch) {
+  const bool needs_command =
+      finding.rank == Rank::Environment || (finding.rank >= Rank::Signal && finding.rank != Rank::Mismatch);
+  if (!scene.command.empty() && needs_command) {
     parts.push_back(shorten(scene.command, Excerpt::kLineBytes));
   }
   const std::string diagnostic = finding.excerpt.text();

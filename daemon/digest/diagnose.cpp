@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kTailLines = 14;
 constexpr std::size_t kHeadLines = 8;
+constexpr std::int64_t kTimedOut = 124;  // The exit status of `timeout`.
 
 // Killed from outside: by the kernel for want of memory, as a rule.
 bool was_killed(const Scene& scene) { return scene.status == -9 || scene.status == 137; }
@@ -32,6 +33,7 @@ CauseKind settle_kind(const Finding& finding, const std::vector<Hit>& hits, cons
   if (finding.kind == CauseKind::Crash || finding.kind == CauseKind::Timeout) return finding.kind;
   const bool signalled =
       std::ranges::any_of(hits, [](const Hit& hit) { return hit.rule->rank == Rank::Signal; });
+  if (scene.status == kTimedOut && contains(scene.command, "timeout ")) return CauseKind::Timeout;
   if (signalled || (scene.status && ended_by_signal(*scene.status))) return CauseKind::Crash;
   return scene.is_test || finding.kind == CauseKind::Other ? kind_of_work(scene) : finding.kind;
 }
@@ -59,7 +61,9 @@ bool is_quoted(const Evidence& evidence) {
   const std::string_view below = evidence.text(evidence.at + 1);
   if (!is_caret_line(below)) return false;
   const std::string_view above = evidence.text(evidence.at - 1);
-  return contains(above, ": note: ") || (below != "^" && evidence.rule.rank != Rank::SourceError);
+  const bool follows_diagnostic =
+      contains(above, ": note: ") || (contains(above, ": warning: ") && below[0] == ' ');
+  return follows_diagnostic || (below != "^" && evidence.rule.rank != Rank::SourceError);
 }
 
 // A program's last words, in no known format, if they say what is wrong rather than that something is.
@@ -88,7 +92,7 @@ Finding from_the_end(const std::vector<KeptLine>& lines, const Scene& scene) {
   std::string_view last;
   std::size_t shown = 0;
   for (std::size_t index = lines.size(); index-- > 0 && shown < kTailLines;) {
-    if (trim(lines[index].text).empty()) continue;
+    if (trim(lines[index].text).empty() || is_follow_on(lines[index].text)) continue;
     if (shown++ == 0) last = trim(lines[index].text);
     finding.excerpt.add(index, lines[index].text);
     if (scene.subject.empty()) finding.offset = lines[index].offset;

@@ -220,7 +220,7 @@ std::vector<Rule> crash_rules() {
        Crash,
        fatal_message,
        {R"(^LLVM ERROR: |fatal error: error in backend: |^\*\*\* Bad machine code: )",
-        R"(: internal compiler error: |error C1001:|^Fatal Python error: |^thread '.*' .*panicked at)",
+        R"(: internal compiler error: |error C1001:|^thread '.*' .*panicked at)",
         R"(^terminate called |^libc\+\+abi(?:\.dylib)?: terminating|^pure virtual method called)",
         R"(^(?:free|malloc|realloc|munmap_chunk)\(\): |^double free or corruption|^corrupted (?:size|double))",
         R"(^\*\*\* .* detected \*\*\*)"}},

@@ -57,7 +57,7 @@ std::vector<Rule> linker_rules() {
        linker_error,
        {linker + R"((?: |\S+:\d+: ))",
         R"(^\S.*: (?:error: )?(?:undefined reference to|multiple definition of|relocation truncated) )",
-        R"(error LNK\d+:|^Undefined symbols for |^duplicate symbol .* in:$)"}},
+        R"(^\S+: (?:file not recognized|error adding symbols): |error LNK\d+:|^Undefined symbols for |^duplicate symbol .* in:$)"}},
   };
 }
 

@@ -46,7 +46,7 @@ bool ended_the_test(const Evidence& evidence) {
         rank == Rank::Mismatch || (rank == Rank::TestCheck && !evidence.line().starts_with("E "));
     const bool is_crash = rank == Rank::Assertion || rank == Rank::Sanitizer;
     const bool is_message = rank == Rank::SourceError || rank == Rank::ToolError || rank == Rank::Complaint;
-    return is_check || is_crash || (is_message && hit.index > evidence.at);
+    return is_check || is_crash || (is_message && hit.index > evidence.at && !is_exception(evidence.line()));
   };
   if (evidence.scene.expects_errors || std::ranges::any_of(evidence.hits, got_further)) return false;
   if (is_exception(evidence.line())) return true;
@@ -104,7 +104,8 @@ Rule disk() {
   return fault("disk",
                {kSaid + R"((?i:no space left on device|disk quota exceeded|not enough space on the disk|)"
                         R"(read-only file system|input/output error|stale (?:NFS )?file handle|)"
-                        R"(error LNK1180|errno=28\b)(?:$|[.:)\]]| \())"});
+                        R"(error LNK1180|errno=28\b)(?:$|[.:)\]]| \())",
+                "^There is not enough space on the disk"});
 }
 
 Rule memory() {

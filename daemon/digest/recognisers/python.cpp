@@ -55,7 +55,7 @@ std::optional<Finding> python_traceback(const Evidence& evidence) {
       !contains(message, ": ") || message.starts_with("AssertionError") || message.starts_with("SyntaxError");
   finding.key = says_little ? fmt::format("{} {} {}", message.substr(0, message.find(':')),
                                           base_name(finding.file), statement)
-                            : evidence.masked(message);
+                            : exception_key(evidence, message, finding.file);
   if (!finding.file.empty()) finding.headline = fmt::format("{}:{}: {}", finding.file, finding.line, message);
   if (!evidence.line().starts_with("Traceback")) evidence.show(finding, evidence.at, evidence.at + 1);
   for (const std::size_t index : earlier) evidence.show(finding, index, index + 1);
@@ -63,10 +63,30 @@ std::optional<Finding> python_traceback(const Evidence& evidence) {
   return finding;
 }
 
+// The interpreter's own report of a signal lists the innermost frame first.
+std::optional<Finding> interpreter_crash(const Evidence& evidence) {
+  static const Regex kFrame(R"re(^ +File "(.*)", line (\d+) in (\S+))re");
+  constexpr std::size_t kFrames = 3;
+  Finding finding = evidence.start();
+  std::size_t shown = 0;
+  for (std::size_t index = evidence.at; index < evidence.lines.size() && shown < kFrames; ++index) {
+    const Match frame = kFrame.find(evidence.text(index));
+    if (!frame || names_system_file(frame[1])) continue;
+    if (shown++ == 0) finding.key = fmt::format("{} {}", base_name(frame[1]), frame[3]);
+    evidence.show(finding, index, index + 1);
+  }
+  return finding;
+}
+
 }  // namespace
 
+std::string exception_key(const Evidence& evidence, std::string_view message, std::string_view file) {
+  return fmt::format("{} {}", evidence.masked(message), contains(message, "'") ? "" : base_name(file));
+}
+
 std::vector<Rule> python_rules() {
-  return {{Rank::Traceback,
+  return {{Rank::Fatal, CauseKind::Crash, interpreter_crash, {"Fatal Python error: "}},
+          {Rank::Traceback,
            CauseKind::Other,
            python_traceback,
            {R"(Traceback \(most recent call last\):$|^(?:Syntax|Indentation|Tab)Error: )"}}};

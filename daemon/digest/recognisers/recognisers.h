@@ -21,6 +21,9 @@ std::vector<Rule> message_rules();
 // For a row whose line says it all: the line, masked, is the key, and those around it are the excerpt.
 std::optional<Finding> tool_error(const Evidence& evidence);
 
+// A Python exception that names something is one cause wherever it is raised; any other goes by its file too.
+std::string exception_key(const Evidence& evidence, std::string_view message, std::string_view file);
+
 // Whether a line with the words of a machine's fault reports one, rather than quoting or expecting it.
 bool is_credible_fault(const Evidence& evidence);
 

@@ -89,7 +89,7 @@ std::optional<Finding> pytest_failure(const Evidence& evidence) {
   finding.headline = trim(evidence.text(exception).substr(1));
   finding.kind = finding.headline.starts_with("Failed: Timeout") ? CauseKind::Timeout : CauseKind::Test;
   evidence.show(finding, source, source + 1);
-  if (kPlace.matches(evidence.text(place))) {
+  if (kPlace.matches(evidence.text(place)) && !names_system_file(evidence.text(place))) {
     locate(finding, evidence.text(place));
     evidence.show(finding, place, place + 1);
   }
@@ -99,7 +99,7 @@ std::optional<Finding> pytest_failure(const Evidence& evidence) {
       trim(evidence.text(source).substr(evidence.text(source).starts_with('>') ? 1 : 0));
   finding.key = statement.starts_with("assert ") && contains(to_lower(finding.headline), "assert")
                     ? fmt::format("{} {}", base_name(finding.file), statement)
-                    : evidence.masked(finding.headline);
+                    : exception_key(evidence, finding.headline, finding.file);
   if (finding.kind == CauseKind::Timeout) finding.key.clear();
   if (!finding.file.empty())
     finding.headline = fmt::format("{}:{}: {}", finding.file, finding.line, finding.headline);
@@ -134,12 +134,18 @@ std::optional<Finding> filecheck_mismatch(const Evidence& evidence) {
   const Match directive = kDirective.find(check);
   const std::string pattern = evidence.masked(check.substr(directive[0].size()));
   if (directive) finding.headline += fmt::format(": {}", check.substr(directive[0].size()));
-  finding.key = fmt::format("FileCheck{} {} {}", directive[1], pattern,
-                            directive && pattern.size() >= kTellingBytes
-                                ? ""
-                                : fmt::format("{} {}", evidence.scene.subject, base_name(finding.file)));
+  std::string seen_instead;
   std::size_t end = evidence.at + 1;
-  while (end < evidence.at + kReach && !kEnd.matches(evidence.text(end))) ++end;
+  for (; end < evidence.at + kReach && !kEnd.matches(evidence.text(end)); ++end) {
+    if (evidence.text(end).ends_with("intended match here"))
+      seen_instead = evidence.masked(evidence.text(end + 1));
+  }
+  finding.key = fmt::format("FileCheck{} {}", directive[1], pattern);
+  if (!directive || pattern.size() < kTellingBytes) {
+    const bool is_telling = directive && seen_instead.size() >= kTellingBytes;
+    finding.key +=
+        is_telling ? seen_instead : fmt::format(" {} {}", evidence.scene.subject, base_name(finding.file));
+  }
   evidence.show(finding, evidence.at + 1, end);
   return finding;
 }

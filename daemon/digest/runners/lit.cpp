@@ -34,6 +34,10 @@ class LitRunner : public Runner {
 
   bool read(const Line& line) override {
     const std::string_view text = line.text;
+    if (is_of_inner_run(text)) {
+      if (scene_) script_.read(line);
+      return true;
+    }
     if (const Match result = parse_result(text);
         result && (total_.empty() || !in_report_ || result[3] == total_)) {
       start_test(line, result);
@@ -74,10 +78,21 @@ class LitRunner : public Runner {
   }
 
  private:
+  // bash doesn't mark the output of a test that itself runs lit.
+  bool is_of_inner_run(std::string_view text) {
+    if (!in_inner_run_)
+      return in_inner_run_ = in_report_ && !between_tests_ && text.starts_with("-- Testing: ");
+    if (const Match result = parse_result(text); result && result[2].starts_with(suite_))
+      return in_inner_run_ = false;
+    in_inner_run_ = !text.starts_with("Total Discovered Tests: ");
+    return true;
+  }
+
   void start_test(const Line& line, const Match& result) {
     end_test();
     running_ = between_tests_ = true;
     total_ = result[3];
+    suite_ = result[2].substr(0, result[2].find("::"));
     code_ = result[1];
     if (!is_failure(code_)) return;
     scene_ = test_scene(result[2], {fmt::format("{}: {}", code_, result[2]), line.offset});
@@ -126,7 +141,11 @@ class LitRunner : public Runner {
     static const Regex kShardNumbers(R"(/\d+/\d+$)");
     const std::string program = kShardNumbers.replace_all(scene_->subject, "");
     Scene scene = *scene_;
-    if (!shard_test_.empty()) scene.subject = program + "/" + replace_all(shard_test_, ".", "/");
+    // lit cuts off two parts of the name, even where they are no shard's numbers.
+    static const Regex kLastTwoParts("/[^/]*/[^/]*$");
+    if (!shard_test_.empty())
+      scene.subject =
+          kLastTwoParts.replace_all(scene_->subject, "") + "/" + replace_all(shard_test_, ".", "/");
     scene.heading.text = fmt::format("{}: {}", code_, scene.subject);
     scene.test_file.clear();
     Finding finding = diagnose(shard_output_, scene);
@@ -162,7 +181,7 @@ class LitRunner : public Runner {
   void end_test() {
     if (scene_) is_shard_ ? end_shard_test() : end_script_test();
     scene_.reset();
-    in_report_ = is_shard_ = false;
+    in_report_ = is_shard_ = in_inner_run_ = false;
   }
 
   TestSink& sink_;
@@ -170,7 +189,9 @@ class LitRunner : public Runner {
   std::optional<Scene> scene_;  // Of the present test, if it failed.
   std::string code_;
   std::string total_;  // A test may itself run lit, over another number of tests.
+  std::string suite_;
   bool running_ = false;
+  bool in_inner_run_ = false;
   bool in_report_ = false;
   bool between_tests_ = false;
   bool in_failure_list_ = false;

@@ -18,13 +18,14 @@ class PytestRunner : public Runner {
     static const Regex kBanner(R"(^=+ (.+?) =+$)");
     static const Regex kTitle(R"(^_+ (?:ERROR (?:at \w+ of|collecting) )?(.*[^_ ].*?) _+$)");
     static const Regex kTotals(R"(^(?:=+ )?\d+ (?:failed|passed|errors?)\b.* in \d)");
-    if (part_ == Part::None && !line.text.starts_with("==")) return false;
+    if (part_ == Part::None && !line.text.starts_with("==") && !starts_crash(line)) return false;
     if (part_ != Part::None && kTotals.matches(line.text)) {
       finish(std::nullopt);
       return true;
     }
     if (const Match banner = kBanner.find(line.text); banner && enter(banner[1])) return true;
     if (part_ == Part::Summary) return read_summary(line);
+    if (part_ == Part::Crash) output_.add(line);
     if (part_ != Part::Reports) return part_ != Part::None;
     if (const Match title = kTitle.find(line.text)) {
       end_report();
@@ -47,12 +48,21 @@ class PytestRunner : public Runner {
   }
 
  private:
-  enum class Part { None, Reports, Summary, Other };
+  enum class Part { None, Reports, Summary, Crash, Other };
   struct Report {
     Scene scene;
     Finding finding;
   };
   static constexpr std::size_t kMostWaitingReports = 2000;
+
+  // With -v, the name of the running test stands before the interpreter's last words.
+  bool starts_crash(const Line& line) {
+    const std::size_t end = line.text.find(" Fatal Python error: ");
+    if (end == std::string_view::npos || !contains(line.text.substr(0, end), ".py::")) return false;
+    scene_ = test_scene(line.text.substr(0, end), line);
+    part_ = Part::Crash;
+    return true;
+  }
 
   bool enter(std::string_view banner) {
     const bool is_other = banner == "warnings summary" || banner == "PASSES" ||
@@ -101,7 +111,7 @@ class PytestRunner : public Runner {
   // Without a summary, the file of the failing line is the best guess at the test's.
   void report_oldest() {
     const Report& oldest = reports_.front();
-    const bool lacks_file = !oldest.finding.file.empty() && !oldest.scene.subject.ends_with(".py");
+    const bool lacks_file = !oldest.finding.file.empty() && !contains(oldest.scene.subject, ".py");
     const std::string name = lacks_file
                                  ? oldest.finding.file + "::" + replace_all(oldest.scene.subject, ".", "::")
                                  : oldest.scene.subject;

@@ -1,0 +1,139 @@
+// digest_bench [LOG]: the digest's time as a multiple of zstd's, and its memory. Exits 1 past the limits.
+
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <functional>
+#include <limits>
+
+#include "base/chunks.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "digest/digester.h"
+
+namespace tw::digest {
+namespace {
+
+constexpr double kMostTimesZstd = 3;
+constexpr double kMostMegabytes = 64;
+constexpr int kRounds = 7;
+
+std::filesystem::path log_file;
+bool past_a_limit = false;
+
+struct Cost {
+  double seconds = 0;
+  double megabytes = 0;
+};
+
+// In a process of its own, so that the peak of memory is this job's. Processor time ignores other load.
+Cost measure(const std::function<bool()>& job) {
+  const pid_t child = fork();
+  if (child == 0) _exit(job() ? 0 : 1);
+  int status = 0;
+  rusage usage{};
+  if (wait4(child, &status, 0, &usage) != child || status != 0) throw Error("a measured job failed");
+  const auto seconds = [](timeval time) { return static_cast<double>(time.tv_sec) + time.tv_usec / 1e6; };
+  return {seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss * 1024 / 1e6};
+}
+
+Cost measure_digest(const std::function<void(const ChunkSink&)>& write_log) {
+  return measure([&] {
+    Digester digester;
+    write_log([&](std::string_view bytes) { digester.feed(bytes); });
+    return !digester.finish(1).causes.empty();
+  });
+}
+
+Cost measure_zstd() {
+  return measure([] {
+    return execlp("zstd", "zstd", "-3", "--single-thread", "-qf", "-o", "/dev/null", log_file.c_str(), nullptr) == 0;
+  });
+}
+
+void report(benchmark::State& state, const char* name, double value, double limit) {
+  state.counters[name] = value;
+  past_a_limit = past_a_limit || value > limit;
+}
+
+void against_zstd(benchmark::State& state) {
+  Cost digest{std::numeric_limits<double>::max()};
+  Cost zstd = digest;
+  while (state.KeepRunning()) {
+    const Cost round = measure_digest([](const ChunkSink& sink) { read_chunks(log_file, sink); });
+    digest = {std::min(digest.seconds, round.seconds), std::max(digest.megabytes, round.megabytes)};
+    zstd.seconds = std::min(zstd.seconds, measure_zstd().seconds);
+    state.SetIterationTime(round.seconds);
+  }
+  state.counters["zstd_ms"] = zstd.seconds * 1000;
+  report(state, "times_zstd", digest.seconds / zstd.seconds, kMostTimesZstd);
+  report(state, "peak_MB", digest.megabytes, kMostMegabytes);
+}
+
+// Goes round and round the log, up to that many bytes.
+void memory(benchmark::State& state, std::size_t size, bool as_one_line) {
+  while (state.KeepRunning()) {
+    const Cost cost = measure_digest([&](const ChunkSink& sink) {
+      for (std::size_t left = size; left > 0;) {
+        read_chunks(log_file, [&](std::string_view chunk) {
+          std::string bytes(chunk.substr(0, left));
+          if (as_one_line) std::ranges::replace(bytes, '\n', ' ');
+          sink(bytes);
+          left -= bytes.size();
+        });
+      }
+    });
+    state.SetIterationTime(cost.seconds);
+    report(state, "peak_MB", cost.megabytes, kMostMegabytes);
+  }
+}
+
+// 100 MB of lit's reports, each with a tool's errors and FileCheck's dump of its input.
+void write_sample_log() {
+  constexpr int kTests = 500;
+  constexpr int kErrors = 300;
+  constexpr int kInputLines = 2000;
+  std::ofstream log(log_file);
+  for (int test = 1; test <= kTests; ++test) {
+    log << fmt::format("FAIL: Loom :: t{0}.ll ({0} of {1})\n{2:*>20} TEST 'Loom :: t{0}.ll' FAILED {2:*>20}\n", test,
+                       kTests, "")
+        << "Exit Code: 1\nRUN: at line 1: llc < t.ll | FileCheck t.ll\n";
+    for (int error = 0; error < kErrors; ++error) log << fmt::format("error: no register r{} is free\n", error % 8);
+    log << "t.ll:2:10: error: CHECK: expected string not found in input\n<<<<<<\n";
+    for (int line = 1; line <= kInputLines; ++line) {
+      log << fmt::format("{:>12}: mov r{}, {}\ncheck:{}'0 {:~>52}\n", line, line % 31, line * test, test, "");
+    }
+    log << fmt::format(">>>>>>\n{:*>20}\n", "");
+  }
+}
+
+BENCHMARK(against_zstd)->Iterations(kRounds)->UseManualTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(memory, 1_GB, 1'000'000'000, false)->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(memory, one_100_MB_line, 100'000'000, true)->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+
+int run(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  const TemporaryFolder folder;
+  log_file = argc > 1 ? argv[1] : folder.path() / "sample.log";
+  if (argc == 1) write_sample_log();
+  if (std::filesystem::file_size(log_file) == 0) throw InputError("the log is empty");
+  benchmark::RunSpecifiedBenchmarks();
+  return past_a_limit ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace tw::digest
+
+int main(int argc, char** argv) {
+  try {
+    return tw::digest::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 2;
+  }
+}
