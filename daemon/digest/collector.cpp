@@ -83,7 +83,10 @@ Cause make_cause(const Scene& scene, const Finding& finding) {
 
 std::string reproduce_command(const Cause& cause, const Rerun& rerun, std::string_view build_dir) {
   const std::string ninja = build_dir.empty() ? "ninja" : "ninja -C " + shell_quote(build_dir);
-  if (!rerun.command.empty() && (cause.edges.empty() || rerun.filter.empty())) return rerun.command;
+  if (!rerun.command.empty() && (cause.edges.empty() || rerun.filter.empty())) {
+    if (build_dir.empty() || rerun.build_dir_option.empty()) return rerun.command;
+    return fmt::format("{} {} {}", rerun.command, rerun.build_dir_option, shell_quote(build_dir));
+  }
   if (cause.edges.empty()) return cause.kind == CauseKind::Configure && !build_dir.empty() ? ninja : "";
   return fmt::format("{}{}{} {}", rerun.filter, rerun.filter.empty() ? "" : " ", ninja,
                      shell_quote(cause.edges.front()));
@@ -140,7 +143,7 @@ void Collector::add_name(std::vector<std::string>& names, std::string_view name)
 void Collector::explain_test(const Scene& scene, Finding finding, const Rerun& rerun) {
   Group& group = add(scene, std::move(finding));
   if (group.cause.tests.empty() && rerun.filter.size() < kCommandBytes) {
-    group.rerun = {rerun.filter, rerun.command.size() < kCommandBytes ? rerun.command : ""};
+    group.rerun = {rerun.filter, rerun.command.size() < kCommandBytes ? rerun.command : "", rerun.build_dir_option};
   }
   add_name(group.cause.tests, scene.subject);
   has_open_tests_ = true;

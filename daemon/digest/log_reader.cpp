@@ -114,7 +114,7 @@ void LogReader::read_outside_tests(const Line& line) {
     output_.add(line);
   } else if (text.starts_with(kEntering)) {
     if (edge_) edge_->runs_a_build = true;
-    if (!edge_ && directory_.empty())
+    if (!edge_ && directory_.empty() && last_progress_line_.empty())
       directory_ = text.substr(kEntering.size(), text.size() - kEntering.size() - 1);
     just_stopped_ = false;
   } else if (!edge_ && ends_recipe(text)) {

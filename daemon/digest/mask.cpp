@@ -9,6 +9,10 @@ std::string mask(std::string_view text, std::string_view test_file) {
   static const Regex kQuote(R"(\xE2\x80[\x98\x99]|`)");
   // Only in an absolute path can a folder's name be trusted to go on after a space.
   static const Regex kSpacedFolders(R"((^|[\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^\s'":]* \w[^\s'":/\\]*[/\\])+)");
+  // The checkout itself may be named, so the last part of an absolute path stays only if it looks like a file.
+  static const Regex kWholeFolder(
+      R"re((^|[\s'"(=])(?:[A-Za-z]:)?[/\\][^\s'":]*[/\\][\w+@~-]+(?:\.\d+)*([\s'"),]|\.?$|\. ))re");
+  static const Regex kProgramFolder(R"([^\s'"(=]*[/\\]bin[/\\])");
   static const Regex kFolders(R"((?:\b[A-Za-z]:)?[^\s'"(<\[=:,]*[/\\])");
   // By name alone, since a checkout can itself lie in a temporary folder.
   static const Regex kTemporary(
@@ -16,8 +20,12 @@ std::string mask(std::string_view text, std::string_view test_file) {
   static const Regex kNumber(R"(-?\b(?:0[xX][[:xdigit:]]+|[0-9a-f]{12,}|t\d+|\d+(?:\.\d+)*[a-zA-Z]{0,3})\b)");
   static const Regex kSpaces(R"(\s+)");
 
-  std::string masked = kSpacedFolders.replace_all(kQuote.replace_all(trim(text), "'"), "\\1");
-  masked = kTemporary.replace_all(kFolders.replace_all(masked, ""), "TEMP");
+  std::string masked = kQuote.replace_all(trim(text), "'");
+  if (masked.find_first_of("/\\") != std::string::npos) {
+    masked = kProgramFolder.replace_all(kSpacedFolders.replace_all(masked, "\\1/DIR/"), "");
+    masked = kFolders.replace_all(kWholeFolder.replace_all(masked, "\\1DIR\\2"), "");
+  }
+  masked = kTemporary.replace_all(masked, "TEMP");
   if (contains(base_name(test_file), ".")) masked = replace_all(masked, base_name(test_file), "TEST");
   return kSpaces.replace_all(kNumber.replace_all(masked, "N"), " ");
 }

@@ -76,7 +76,9 @@ def test_real_failure(name, tmp_path, closed_port, request):
                    for cause in digest["causes"]), (kind, words)
         assert all(word in text for word in words)
 
-    arguments = fail(case, case.get("again", command), tmp_path / "other/deeper-v2.1", env, first_lines="\n" * 11)
+    # lit doesn't quote the paths that it puts into commands.
+    elsewhere = tmp_path / ("other" if runs_lit(case) else "other place") / "at/a/greater/depth/weaver-2.1"
+    arguments = fail(case, case.get("again", command), elsewhere, env, first_lines="\n" * 11)
     again = json.loads(trunkwatch(*arguments, "--json").stdout)
     assert signatures(again) == signatures(digest), again
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "digest/mask.h"
 #include "digest/recognisers/recognisers.h"
@@ -80,12 +82,29 @@ bool names_an_identifier(const std::string& message) {
   return false;
 }
 
+// When a function changes, each of its users gets another message, and only the notes name the function.
+std::string_view changed_function(const Evidence& evidence, const Diagnostic& error) {
+  static const Regex kNeedsNote(R"(abstract (?:class|type)|^too (?:few|many) arguments to function call)");
+  static const Regex kNote(R"(: note: (?:unimplemented pure virtual method '([^']+)'|'([^']+)' declared here|)"
+                           R"( +(?:'|\xE2\x80\x98)virtual .*::([^:(]+)\())");
+  constexpr std::size_t kReach = 12;
+  if (!kNeedsNote.matches(error.message)) return {};
+  for (std::size_t index = evidence.at + 1; index <= evidence.at + kReach; ++index) {
+    if (contains(evidence.text(index), ": error: ")) break;
+    if (const Match note = kNote.find(evidence.text(index))) return std::max({note[1], note[2], note[3]});
+  }
+  return {};
+}
+
 std::string error_key(const Evidence& evidence, const Diagnostic& error) {
+  static const Regex kOfTheCaller(R"((call to '[^'(]+)\([^']*|\b(?:const|volatile|struct|class) )");
   static const Regex kAdvice(R"([;,] did you mean .*| \(first use in this function\))");
   static const Regex kLocalMatter(
       R"(^expected |^C2143|unused|not used|never used|uninitialized|C410[01]|C4189)");
-  const std::string message =
-      kAdvice.replace_all(without_template_arguments(evidence.masked(error.message)), "");
+  if (const std::string_view name = changed_function(evidence, error); !name.empty())
+    return fmt::format("users of {}", name);
+  const std::string message = kOfTheCaller.replace_all(
+      kAdvice.replace_all(without_template_arguments(evidence.masked(error.message)), ""), "\\1");
   const bool stands_alone =
       evidence.scene.is_test || (names_an_identifier(message) && !kLocalMatter.matches(message));
   return stands_alone ? message : fmt::format("{}: {}", evidence.masked(error.file), message);

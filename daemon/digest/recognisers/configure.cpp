@@ -22,6 +22,7 @@ std::optional<Finding> cmake_error(const Evidence& evidence) {
       R"(is not a full path (?:to an existing compiler|and was not found)|No CMAKE_\w+_COMPILER could be found|)"
       R"(unable to find a build program|Could not find compiler set in)");
   constexpr std::size_t kTellingLines = 3;
+  constexpr std::size_t kKeyBytes = 200;
   Finding finding = evidence.start();
   const Match place = kPlace.find(evidence.line());
   finding.file = place[1];
@@ -37,7 +38,9 @@ std::optional<Finding> cmake_error(const Evidence& evidence) {
     if (text.starts_with("Call Stack")) told = kTellingLines;
     if (told++ < kTellingLines) finding.headline = whole;
   }
-  finding.key = evidence.masked(kTarget.replace_all(finding.headline, "target"));
+  // Not the headline: where CMake breaks its lines depends on the length of the paths in them.
+  finding.key = evidence.masked(kTarget.replace_all(whole.substr(0, whole.find(" Call Stack")), "target"));
+  finding.key.resize(std::min(finding.key.size(), kKeyBytes));
   if (kMissingTool.matches(whole)) finding.kind = CauseKind::Machine;
   show_block(evidence, finding, evidence.at + 1, end);
   for (const Hit& hit : evidence.hits) {
@@ -61,6 +64,8 @@ std::optional<Finding> gn_error(const Evidence& evidence) {
   // These name their targets only in the lines below.
   for (std::size_t below = 2; !place && below <= 3; ++below)
     finding.key += evidence.masked(evidence.text(evidence.at + below));
+  for (std::size_t below = 1; !place && below <= 2 && !evidence.text(evidence.at + below).empty(); ++below)
+    finding.headline += fmt::format(" {}", trim(evidence.text(evidence.at + below)));
   show_block(evidence, finding, evidence.at + 1, evidence.lines.size());
   return finding;
 }

@@ -8,7 +8,7 @@ namespace tw::digest {
 namespace {
 
 // The symbol, in any linker's words.
-std::string link_key(const Evidence& evidence) {
+std::string symbol_key(const Evidence& evidence) {
   static const Regex kUndefined(
       R"((?:undefined reference to|undefined (?:hidden |protected )?symbol:|undefined reference:|unresolved external symbol) )"
       R"([`'"]?(.*?)(?:['"]|$| referenced in))");
@@ -22,6 +22,17 @@ std::string link_key(const Evidence& evidence) {
   if (const Match match = kAppleSymbol.find(evidence.text(evidence.at + 1)))
     return fmt::format("undefined {}", match[1]);
   return evidence.masked(kLinker.replace_all(evidence.line(), ""));
+}
+
+// A source file that was left out takes many symbols with it, and each program meets them in its own order.
+std::string link_key(const Evidence& evidence) {
+  std::string key = symbol_key(evidence);
+  for (const Hit& hit : evidence.hits) {
+    if (hit.rule != &evidence.rule || !key.starts_with("undefined ")) continue;
+    std::string other = symbol_key({evidence.lines, evidence.hits, evidence.scene, evidence.rule, hit.index});
+    if (other.starts_with("undefined ") && other < key) key = std::move(other);
+  }
+  return key;
 }
 
 void show_link_details(const Evidence& evidence, Finding& finding, std::size_t at, std::size_t most) {

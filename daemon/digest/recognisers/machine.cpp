@@ -16,13 +16,14 @@ bool is_exception(std::string_view line) {
   return kException.matches(line);
 }
 
-// The words are a programmer's: in an #error, an assertion, or an exception that the system doesn't raise.
+// The words are a programmer's: in an #error, an assertion, a comparison, or an exception that the system doesn't raise.
 bool is_quoted(std::string_view line) {
   static const Regex kAboutSource(
       R"(:\d+:\d+: error: |\(\d+(?:,\d+)?\) ?: error(?::| C2)|Assertion |^(?:E +)?(?:raise|assert|print)\b|^ +raise )");
+  static const Regex kCompared(R"(^[-+<>]|^(?i:expect\w*|want(?:ed)?|got|actual)\b|^CHECK)");
   static const Regex kOfTheSystem(
       R"(^(?:E +)?[\w.]*(?:OS|IO|Memory|Permission|Connect\w*|URL|HTTP|Timeout|MaxRetry|CalledProcess|shutil\.)Error)");
-  return kAboutSource.matches(line) || (is_exception(line) && !kOfTheSystem.matches(line));
+  return kAboutSource.matches(line) || kCompared.matches(line) || (is_exception(line) && !kOfTheSystem.matches(line));
 }
 
 // A script went on, and then died of something else.
@@ -39,7 +40,7 @@ bool is_followed_by_other_exception(const Evidence& evidence) {
 // Tests provoke and print such faults on purpose. One counts only if the test got no further.
 bool ended_the_test(const Evidence& evidence) {
   static const Regex kVerdict(
-      R"((?i)\b(?:un)?expect|\bassert|mismatch|\bwant(?:ed)?\b|\bgot\b|\bshould\b|\bsimulat|\binject|\bmock|\bfake)");
+      R"(^FAIL|^not ok |(?i)\b(?:un)?expect|\bassert|mismatch|\bwant(?:ed)?\b|\bgot\b|\bshould\b|\bsimulat|\binject|\bmock|\bfake)");
   const auto got_further = [&](const Hit& hit) {
     const Rank rank = hit.rule->rank;
     const bool is_check =
@@ -72,12 +73,14 @@ std::string_view missing_name(std::string_view line) {
   return match[1].empty() ? match[2] : match[1];
 }
 
-// A file of the checkout or the build, an input of the shell, and a tool that the project builds for its
+// A script, a file of the checkout or the build, an input of the shell, and a tool that the project builds for its
 // tests are the commit's to supply.
 bool is_the_machines_tool(const Evidence& evidence, std::string_view name) {
   static const Regex kAbsolute(R"(^(?:/|[A-Za-z]:[/\\]))");
   static const Regex kSystemTool(
       R"(^/(?:usr|bin|opt)/|^(?:python[\d.]*|perl|bash|git|make|ninja|cmake|gcc|g\+\+|cc|ld|as|gdb|diff|sed|awk|grep)$)");
+  static const Regex kScript(R"(\.(?:sh|py|pl|bat|cmd)$)");
+  if (kScript.matches(name)) return names_system_file(name);
   if (evidence.scene.is_test) return kSystemTool.matches(name);
   const bool is_input = evidence.line().ends_with("directory") && contains(evidence.line(), "sh: ");
   return name == base_name(name) ? !is_input : kAbsolute.matches(name);

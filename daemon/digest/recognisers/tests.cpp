@@ -52,6 +52,7 @@ std::optional<Finding> gtest_failure(const Evidence& evidence) {
       finding.headline += (message.size() == 1 ? ": " : " ") + std::string(message.back());
   }
   finding.headline = kSpaces.replace_all(replace_all(finding.headline, ": Failure: ", ": "), " ");
+  if (finding.file.empty()) finding.headline = replace_all(finding.headline, "unknown file: ", "");
   if (const std::string key = gtest_key(evidence, message); !key.empty() && key != "Failed") {
     finding.key = fmt::format("{} {}", base_name(finding.file), key);
   }

@@ -104,12 +104,15 @@ class CtestRunner : public Runner {
   }
 
   void end_test() {
+    static const Regex kException(R"(\*\*\*Exception: +([A-Za-z].*?) +[\d.]+ sec)");
     if (scene_) {
       const std::string& result = scene_->heading.text;
       if (contains(result, "***Not Run")) output_.add(std::exchange(not_found_, {}).view());
       Finding finding = diagnose(output_, *scene_);
       const bool crashed = contains(result, "***Exception") || contains(result, "Exit code 0xc");
       if (crashed && finding.kind == CauseKind::Test) finding.kind = CauseKind::Crash;
+      if (const Match how = kException.find(result); how && finding.rank == Rank::None && finding.key.empty())
+        finding.headline = scene_->subject + " crashed: " + std::string(how[1]);
       if (contains(result, "Subprocess killed")) finding.kind = CauseKind::Machine;
       if (contains(result, "***Timeout")) blame_time_limit(finding, *scene_, "");
       if (failures_.size() >= kMostWaitingFailures) report(failures_.extract(failures_.begin()).mapped());
@@ -122,7 +125,7 @@ class CtestRunner : public Runner {
   void report(Failure& failure) {
     const std::string& name = failure.scene.subject;
     const std::string command = "ctest --output-on-failure -R " + shell_quote("^" + escape_regex(name) + "$");
-    sink_.explain_test(failure.scene, std::move(failure.finding), {.command = command});
+    sink_.explain_test(failure.scene, std::move(failure.finding), {.command = command, .build_dir_option = "--test-dir"});
     sink_.list_test(name);
   }
 

@@ -1,0 +1,179 @@
+#include "digest/digester.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "digest/fold.h"
+#include "digest/mask.h"
+#include "digest/merge.h"
+#include "digest/text.h"
+
+namespace tw::digest {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+const std::vector<std::string>& samples() {
+  static const std::vector<std::string> kSamples = [] {
+    std::set<std::filesystem::path> files;
+    for (const auto& entry : std::filesystem::directory_iterator(TRUNKWATCH_TEST_DIR "/digest/samples"))
+      files.insert(entry.path());
+    std::vector<std::string> logs;
+    logs.reserve(files.size());
+    for (const auto& file : files) logs.push_back(read_file(file, 1 << 20));
+    return logs;
+  }();
+  return kSamples;
+}
+
+Digest digest_of(std::string_view log, std::optional<int> exit_code = 1, Options options = {}) {
+  Digester digester(std::move(options));
+  digester.feed(log);
+  return digester.finish(exit_code);
+}
+
+Digest without_offsets(Digest digest) {
+  for (Cause& cause : digest.causes) cause.log_offset = 0;
+  return digest;
+}
+
+std::string failed_edge(std::string_view name, std::string_view output) {
+  return fmt::format("[1/9] CXX {0}\nFAILED: {0} \nc++ -c x.cpp -o {0}\n{1}\n", name, output);
+}
+
+std::size_t up_to(std::size_t most) { return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, most + 1)); }
+
+// Parts of samples, some without their line breaks, with bytes that no tool should print among them.
+std::string damaged_log() {
+  const std::vector<std::string> litter{"\r", "\r\n", "\x1b[1;3", {'\0'}, "\xFF\xC3", std::string(140'000, 'x')};
+  std::string log;
+  for (std::size_t parts = up_to(3) + 1; parts > 0; --parts) {
+    std::string part = samples()[up_to(samples().size() - 1)];
+    if (up_to(2) == 0) part.resize(up_to(part.size()));
+    if (up_to(4) == 0) std::ranges::replace(part, '\n', ' ');
+    for (std::size_t count = up_to(2); count > 0; --count) {
+      const std::size_t at = up_to(part.size());
+      part.insert(at, litter[up_to(litter.size() - 1)]);
+    }
+    log += part;
+  }
+  return log;
+}
+
+TEST(Digester, DoesNotDependOnHowTheStreamIsCut) {
+  EXPECT_TRUE(rc::check([] {
+    const std::string log = damaged_log();
+    Digester digester;
+    const std::size_t largest = std::size_t{4} << up_to(15);
+    for (std::size_t at = 0, size = 0, turn = up_to(1000); at < log.size(); at += size) {
+      size = ++turn * 7919 % (largest + 1);
+      digester.feed(std::string_view(log).substr(at, size));
+    }
+    RC_ASSERT(digester.finish(1) == digest_of(log));
+  }));
+}
+
+TEST(Digester, GivesAnyFailedLogACauseOnOneScreenAndAGreenLogNone) {
+  EXPECT_TRUE(rc::check([] {
+    const std::string log = damaged_log();
+    const Digest digest = digest_of(log);
+    const std::string text = to_text(digest);
+    RC_ASSERT(!digest.causes.empty());
+    RC_ASSERT(text.size() <= (digest.causes.size() == 1 ? kOneCauseBytes : kManyCausesBytes));
+    RC_ASSERT(text == printable(valid_utf8(text)));
+    RC_ASSERT(digest_of(log, 0) == Digest());
+  }));
+}
+
+TEST(Digester, IgnoresLineEndingsColoursAndNulBytes) {
+  for (const std::string& log : samples()) {
+    const Digest plain = without_offsets(digest_of(log));
+    for (const std::string& changed :
+         {replace_all(log, "\n", "\r\n"), replace_all(log, "\n", "\r\r\n"), "\xEF\xBB\xBF" + log,
+          replace_all(replace_all(log, "error", "\x1b[1;31merror\x1b[0m"), "\n", "\x1b[K\n"),
+          replace_all(log, ": ", std::string_view(":\0 ", 3)), std::string(trim(log))}) {
+      EXPECT_EQ(to_text(without_offsets(digest_of(changed))), to_text(plain));
+    }
+  }
+}
+
+TEST(Digester, PointsAtTheDiagnosticInTheRawBytes) {
+  const std::string log = "\x1b[1mhello\x1b[0m\r\n" + failed_edge("a.o", "a.cpp:7:2: error: no type named 'Weft'");
+  const Cause cause = digest_of(log, 1, {.step = "build", .build_dir = "out/my gn"}).causes.at(0);
+  EXPECT_EQ(cause.log_offset, log.find("a.cpp:7"));
+  EXPECT_EQ(cause.file, "a.cpp");
+  EXPECT_EQ(cause.line, 7);
+  EXPECT_EQ(cause.step, "build");
+  EXPECT_EQ(cause.reproduce, "ninja -C 'out/my gn' a.o");
+  EXPECT_THAT(cause.signature, testing::StartsWith(fmt::format("{}:", kSignatureVersion)));
+}
+
+TEST(Digester, WithoutAnExitCodeSaysWhatTheTextShows) {
+  for (const std::string& log : samples()) EXPECT_TRUE(digest_of(log, std::nullopt).failed) << log;
+  EXPECT_FALSE(digest_of("[1/1] CXX error.o\na.cpp:1:1: warning: error: FAILED\n", std::nullopt).failed);
+  EXPECT_FALSE(digest_of("", std::nullopt).failed);
+}
+
+TEST(Digester, ShowsTheEndOfALogThatItDoesNotKnow) {
+  EXPECT_THAT(digest_of("winding\nthe bobbin fell off\n", 3).causes.at(0).excerpt, HasSubstr("fell off"));
+  EXPECT_THAT(digest_of("", 3).causes.at(0).headline, HasSubstr("exit status 3"));
+}
+
+TEST(Digester, KeepsAThousandCausesAndShowsThemOnOneScreen) {
+  std::string log;
+  for (int each = 0; each < 1100; ++each)
+    log += failed_edge(fmt::format("f{}.o", each), fmt::format("a.cpp:1:1: error: no member named 'm{}'", each));
+  const Digest digest = digest_of(log);
+  EXPECT_THAT(digest.failed_edges, SizeIs(1100));
+  EXPECT_THAT(digest.causes, SizeIs(1001));
+  EXPECT_LE(to_text(digest).size(), kManyCausesBytes);
+}
+
+TEST(Digester, PrefersTheUsersPatterns) {
+  const std::string log = failed_edge("a.o", "LICENCE 17 EXPIRED\na.cpp:1:1: error: cannot go on");
+  const Cause cause = digest_of(log, 1, {.patterns = {{R"(LICENCE \d+)", CauseKind::Machine}}}).causes.at(0);
+  EXPECT_EQ(cause.kind, CauseKind::Machine);
+  EXPECT_EQ(cause.headline, "LICENCE 17 EXPIRED");
+  EXPECT_THROW(Digester({.patterns = {{"("}}}), InputError);
+}
+
+// Open incidents are keyed on these. A change to them needs a new kSignatureVersion.
+TEST(Digester, KeepsItsSignatures) {
+  std::string signatures;
+  for (const std::string& log : samples()) {
+    for (const Cause& cause : digest_of(log).causes) signatures += cause.signature + "\n";
+  }
+  EXPECT_EQ(signatures, read_file(TRUNKWATCH_TEST_DIR "/digest/signatures.txt", 1 << 20));
+}
+
+TEST(Mask, HidesWhatVariesAndKeepsIdentifiers) {
+  EXPECT_EQ(mask("/a/b/x.cpp:12: bad utf8 at 0x7f00 in /tmp/ccA1b2C3.o"), "x.cpp:N: bad utf8 at N in TEMP");
+  EXPECT_EQ(mask(R"(C:\My Work\x.cpp(3): no 'v2')"), "x.cpp(N): no 'v2'");
+  EXPECT_EQ(mask("nothing in '/srv/loom'"), mask("nothing in '/home/a b/weaver-2.1'"));
+  EXPECT_NE(mask("cannot run /out/bin/llc"), mask("cannot run /out/bin/opt"));
+}
+
+TEST(Fold, GivesManyNamesAsWhatTheyShare) {
+  EXPECT_EQ(fold_names({"a.o", "b.o"}), "a.o, b.o");
+  EXPECT_EQ(fold_names({"ir/ab.o", "ir/ac.o", "ir/ad.o", "ir/ae.o"}), "ir/*.o");
+  EXPECT_THAT(fold_names({}), IsEmpty());
+}
+
+TEST(Merge, PutsTheMachinesFaultsFirstAndNamesEachEdgeOnce) {
+  const Digest whole = merge({digest_of(failed_edge("a.o", "a.cpp:1:1: error: no type named 'Weft'")),
+                              digest_of(failed_edge("a.o", "cc1plus: out of memory"))});
+  EXPECT_THAT(whole.failed_edges, ElementsAre("a.o"));
+  ASSERT_THAT(whole.causes, SizeIs(2));
+  EXPECT_EQ(whole.causes[0].kind, CauseKind::Machine);
+}
+
+}  // namespace
+}  // namespace tw::digest
