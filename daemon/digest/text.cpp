@@ -80,12 +80,23 @@ std::string list_headlines(const std::vector<Cause>& causes, std::size_t first) 
   return text;
 }
 
+// A few causes share the room however long they are; more are shown as far as they fit whole.
+std::size_t count_in_full(const std::vector<Cause>& causes) {
+  if (causes.size() <= kMostCausesInFull) return causes.size();
+  std::size_t count = 0;
+  for (std::size_t bytes = kListBytes; count < causes.size(); ++count) {
+    bytes += describe(causes[count], kOneCauseBytes).size();
+    if (bytes > kManyCausesBytes - kListLineBytes) break;
+  }
+  return std::clamp(count, kMostCausesInFull - 1, 2 * kMostCausesInFull);
+}
+
 }  // namespace
 
 std::string to_text(const Digest& digest) {
   if (!digest.failed) return "No failure.\n";
   const std::vector<Cause>& causes = digest.causes;
-  const std::size_t in_full = causes.size() <= kMostCausesInFull ? causes.size() : kMostCausesInFull - 1;
+  const std::size_t in_full = count_in_full(causes);
   const std::string head = summary(digest);
   const std::string rest = list_headlines(causes, in_full);
   const std::size_t limit = causes.size() <= 1 ? kOneCauseBytes : kManyCausesBytes;
@@ -99,7 +110,8 @@ std::string to_text(const Digest& digest) {
   std::vector<std::string> parts(in_full);
   for (std::size_t done = 0; done < in_full; ++done) {
     const std::size_t index = by_size[done].second;
-    parts[index] = describe(causes[index], std::min(kOneCauseBytes, room / (in_full - done)));
+    const std::size_t share = std::min(kOneCauseBytes, room / (in_full - done));
+    parts[index] = describe(causes[index], by_size[done].first <= share ? kOneCauseBytes : share);
     room -= parts[index].size();
   }
   return head + join(parts, "") + rest;

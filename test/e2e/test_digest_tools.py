@@ -22,12 +22,14 @@ FOLDER = ROOT / "test/digest/cases"
 CASES = {name: case for path in sorted(FOLDER.glob("*.toml")) for name, case in tomllib.loads(path.read_text()).items()}
 CASES |= {f"{name}-in-bash": case | {"env": {"LIT_USES_BASH": "1"}}
           for name, case in CASES.items() if name.startswith("lit-")}
+SAMPLES = tomllib.loads((FOLDER.parent / "samples.toml").read_text())
 
 
 @pytest.fixture(scope="module")
 def gtest_program(tmp_path_factory):
     program = tmp_path_factory.mktemp("gtest") / "LoomTests"
-    subprocess.run(["g++", FOLDER / "gtest_program.cc", "-o", program, "-lgmock_main", "-lgmock", "-lgtest"], check=True)
+    libraries = ["-lgmock_main", "-lgmock", "-lgtest"]
+    subprocess.run(["g++", FOLDER / "gtest_program.cc", "-o", program, *libraries], check=True)
     return program
 
 
@@ -55,16 +57,7 @@ def fail(case, command, folder, env, first_lines=""):
     return ["digest", f"--exit-code={status}", log.name]
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_real_failure(name, tmp_path, closed_port, request):
-    case = CASES[name]
-    env = {"CLOSED_PORT": str(closed_port), "PATH": "/usr/bin:/bin", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-           **case.get("env", {})}
-    if name.startswith("gtest-"):
-        env["GTEST_PROGRAM"] = str(request.getfixturevalue("gtest_program"))
-    command = case.get("run", "ninja -j1 -k 0")
-
-    arguments = fail(case, command, tmp_path / "first/loom", env)
+def check(arguments, case):
     digest = json.loads(trunkwatch(*arguments, "--json").stdout)
     text = trunkwatch(*arguments).stdout
     print(text)
@@ -75,12 +68,31 @@ def test_real_failure(name, tmp_path, closed_port, request):
         assert any(cause["kind"] == kind and all(word in cause["headline"] + cause["excerpt"] for word in words)
                    for cause in digest["causes"]), (kind, words)
         assert all(word in text for word in words)
+    return digest
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_real_failure(name, tmp_path, closed_port, request):
+    case = CASES[name]
+    env = {"CLOSED_PORT": str(closed_port), "PATH": "/usr/bin:/bin", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+           **case.get("env", {})}
+    if name.startswith("gtest-"):
+        env["GTEST_PROGRAM"] = str(request.getfixturevalue("gtest_program"))
+    command = case.get("run", "ninja -j1 -k 0")
+
+    arguments = fail(case, command, tmp_path / "first/loom", env)
+    digest = check(arguments, case)
 
     # lit doesn't quote the paths that it puts into commands.
     elsewhere = tmp_path / ("other" if runs_lit(case) else "other place") / "at/a/greater/depth/weaver-2.1"
     arguments = fail(case, case.get("again", command), elsewhere, env, first_lines="\n" * 11)
     again = json.loads(trunkwatch(*arguments, "--json").stdout)
     assert signatures(again) == signatures(digest), again
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_sample(name):
+    check(["digest", "--exit-code=1", FOLDER.parent / f"samples/{name}.log"], SAMPLES[name])
 
 
 def signatures(digest):

@@ -36,6 +36,15 @@ void show_crash(const Evidence& evidence, Finding& finding) {
   evidence.show_before(finding, 3);
 }
 
+// Without symbols, a frame's offset is what a symbolizer needs.
+void show_bare_frames(const Evidence& evidence, Finding& finding) {
+  constexpr std::size_t kFrames = 3;
+  std::size_t first = evidence.at;
+  while (first < evidence.lines.size() && !parse_frame(evidence, first)) ++first;
+  for (std::size_t index = first; index < first + kFrames && parse_frame(evidence, index); ++index)
+    finding.excerpt.add(index, evidence.text(index).substr(0, evidence.text(index).find(" (BuildId")));
+}
+
 std::optional<Finding> sanitizer_report(const Evidence& evidence) {
   static const Regex kFault(
       R"((\w+Sanitizer:? .*?)(?: on (?:unknown )?(?:address|0x)| \(pid=| \(pc |:? 0x|$))");
@@ -65,6 +74,7 @@ std::optional<Finding> sanitizer_report(const Evidence& evidence) {
     evidence.show(finding, title, title + 1);
     for (const Frame& frame : traces[trace]) finding.excerpt.add(frame.index, frame.text);
   }
+  if (!traces.empty() && traces[0].empty()) show_bare_frames(evidence, finding);
   for (std::size_t index = evidence.at; index < evidence.lines.size(); ++index) {
     if (!evidence.text(index).starts_with("SUMMARY: ")) continue;
     evidence.show(finding, index, index + 1);

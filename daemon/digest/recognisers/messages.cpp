@@ -37,7 +37,10 @@ std::optional<Finding> tool_error(const Evidence& evidence) {
   Finding finding = evidence.start();
   finding.kind = kind_of_tool(evidence);
   const bool is_users = evidence.rule.rank == Rank::User;
-  std::string message = is_users ? finding.headline : kNotOfTheCause.replace_all(evidence.line(), "");
+  // A tool's last words may lack their line feed.
+  if (const std::size_t glued = finding.headline.find("FileCheck error: '", 1); glued != std::string::npos)
+    finding.headline.resize(glued);
+  std::string message = is_users ? finding.headline : kNotOfTheCause.replace_all(finding.headline, "");
   if (const std::string_view next = trim(evidence.text(evidence.at + 1)); message.ends_with(':')) {
     finding.headline += fmt::format(" {}", next);
     message += next;

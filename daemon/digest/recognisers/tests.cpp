@@ -67,6 +67,23 @@ std::optional<Finding> gtest_failure(const Evidence& evidence) {
   return finding;
 }
 
+// Where an exception comes from a library, the project's call of it tells more than the library's statement.
+bool show_own_call(const Evidence& evidence, Finding& finding, std::size_t before) {
+  static const Regex kCaller(R"(^[^\s:]+\.py:\d+:(?: in \S+)?$)");
+  for (std::size_t index = before; index-- > 0;) {
+    if (!kCaller.matches(evidence.text(index)) || names_system_file(evidence.text(index))) continue;
+    locate(finding, evidence.text(index));
+    evidence.show(finding, index, index + 1);
+    std::size_t call = index + 1;
+    if (evidence.text(index).ends_with(':')) {
+      for (call = index; call > 0 && !evidence.text(call).starts_with('>');) --call;
+    }
+    evidence.show(finding, call, call + 1);
+    return true;
+  }
+  return false;
+}
+
 std::optional<Finding> pytest_failure(const Evidence& evidence) {
   static const Regex kPlace(R"(^[^\s:]+:\d+:(?: in \S+| \w*)?$)");
   static const Regex kException(R"(^E +(?:[\w.]+(?:Error|Exception)\b|assert |Failed))");
@@ -89,11 +106,12 @@ std::optional<Finding> pytest_failure(const Evidence& evidence) {
   Finding finding = Evidence{evidence.lines, evidence.hits, evidence.scene, evidence.rule, exception}.start();
   finding.headline = trim(evidence.text(exception).substr(1));
   finding.kind = finding.headline.starts_with("Failed: Timeout") ? CauseKind::Timeout : CauseKind::Test;
-  evidence.show(finding, source, source + 1);
-  if (kPlace.matches(evidence.text(place)) && !names_system_file(evidence.text(place))) {
+  const bool has_own_place = kPlace.matches(evidence.text(place)) && !names_system_file(evidence.text(place));
+  if (has_own_place) {
     locate(finding, evidence.text(place));
     evidence.show(finding, place, place + 1);
   }
+  if (has_own_place || !show_own_call(evidence, finding, first)) evidence.show(finding, source, source + 1);
   evidence.show(finding, first, std::min(end, first + kErrorLines));
   // An assert is known by its source text, since its values differ from one parameter to the next.
   const std::string_view statement =
@@ -162,6 +180,8 @@ std::vector<Rule> test_rules() {
        {R"(^(?:\S.*:\d+|unknown file): Failure$)",
         R"(^(?:\S.*\(\d+\)|unknown file): error: (?:Expected(?: equality|: )|Value of: |Death test|C\+\+ exception|Failed$))"}},
       {Rank::TestCheck, Test, pytest_failure, {R"(^E(?:   | +\w+Error| assert ))"}},
+      // No diagnostic, but the lines around it must be kept for pytest_failure.
+      {Rank::EmptyInput, Test, [](const Evidence&) { return std::optional<Finding>(); }, {R"(^[^\s:]+\.py:\d+:$)"}},
       {Rank::TestCheck,
        Test,
        verify_failure,
