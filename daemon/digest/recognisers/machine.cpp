@@ -68,7 +68,7 @@ std::optional<Finding> machine_fault(const Evidence& evidence) {
 
 std::string_view missing_name(std::string_view line) {
   static const Regex kName(R"((?:'|\xE2\x80\x98|")([^'"\s]+?)(?:'|\xE2\x80\x99|")|)"
-                           R"((\S+): (?:[Cc]ommand not found|not found|No such file|bad interpreter))");
+                           R"((/[^:]+|\S+): (?:[Cc]ommand not found|not found|No such file|bad interpreter))");
   const Match match = kName.find(line);
   return match[1].empty() ? match[2] : match[1];
 }
@@ -157,7 +157,7 @@ Rule tool_not_found() {
   return environment(
       "tool",
       {R"(: command not found$|: bad interpreter|is not recognized as an internal or external|^CreateProcess failed)",
-       R"(^\S*sh: (?:(?:line )?\d+: )?\S+: (?:not found|No such file or directory)$|^\S.*: \d+: \S+: not found$)",
+       R"(^\S*sh: (?:(?:line )?\d+: )?(?:\S+|/[^:]+): (?:not found|No such file or directory)$|^\S.*: \d+: \S+: not found$)",
        R"(^\S*env: \S+: No such file|^g?make(?:\[\d+\])?: \S+: (?:Command not found|No such file or directory)$)",
        R"(cannot execute \S+ exec|error trying to exec|^collect2: fatal error: cannot find|^xcrun: error: )",
        R"(unable to execute command: (?:Executable|No such|posix_spawn)|^ninja: fatal: (?:posix_spawn|CreateProcess))"},
