@@ -59,7 +59,7 @@ std::vector<Hit> credible_hits(Section& section, const Scene& scene) {
 // Source text or a test's input, which a tool shows above a caret.
 bool is_quoted(const Evidence& evidence) {
   const std::string_view below = evidence.text(evidence.at + 1);
-  if (!is_caret_line(below)) return false;
+  if (!is_caret_line(below) || evidence.line().starts_with("ERROR at //")) return false;
   const std::string_view above = evidence.text(evidence.at - 1);
   const bool follows_diagnostic =
       contains(above, ": note: ") || (contains(above, ": warning: ") && below[0] == ' ');

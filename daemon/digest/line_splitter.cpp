@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kWindowBytes = 128 << 10;
 constexpr std::size_t kMarkerBytes = 2 << 10;  // A marker this near the window's end may be incomplete.
-constexpr std::size_t kFewestLostBreaks = 3;   // With fewer, the only line of a log is just that.
+constexpr std::size_t kFewestLostBreaks = 2;   // With fewer, the only line of a log is just that.
 constexpr auto npos = std::string_view::npos;
 
 bool has_control_codes(std::string_view text) { return text.find('\x1b') != npos || text.find('\0') != npos; }

@@ -13,7 +13,9 @@ constexpr std::string_view kWholeLines =
     R"(|\*{20}(?: TEST '[^']+' FAILED \*{20})?|-- Testing: [\w ,]+ --|Exit Code: -?\w+|Command Output \(\w+\):(?: --)?)"
     R"(|(?:X?PASS|X?FAIL|UNRESOLVED|UNSUPPORTED|TIMEOUT): [\w -]+ :: \S+ \(\d+ of \d+\)|<<<<<<|>>>>>>)"
     R"(|(?:Failed|Failing|Unresolved|Timed Out|Unexpectedly Passed) Tests \(\d+\):|Stack dump:)"
-    R"(|\[ +(?:RUN|OK|FAILED) +\] \S+(?: \(\d+ ms\))?|\S+:\d+: Failure|Traceback \(most recent call last\):)";
+    R"(|\[ +(?:RUN|OK|FAILED) +\] \S+(?: \(\d+ ms\))?|\S+:\d+: Failure|Traceback \(most recent call last\):)"
+    R"(|={3,} \w[\w ,.]* ={3,}|_{3,} (?:ERROR at \w+ of )?\S+ _{3,}|\S+\.py:\d+: \w+Error)"
+    R"(|\d+/\d+ Test +#\d+: \S+ \.*[\w *:]+\.\d+ sec|Start +\d+: \S+|The following tests FAILED:|\d+ - \S+ \([A-Z][\w ]+\))";
 
 // Markers that start a line. Each takes in the words at which a later one would break again.
 constexpr std::string_view kLineStarts =
@@ -24,6 +26,7 @@ constexpr std::string_view kLineStarts =
     R"(|\S+: undefined reference |\S*/ld(?:\.\w+)?: |>>> |\d+ +\| |\d+ (?:errors?|warnings?) generated)"
     R"(|Assertion failed: |\S+: \S+:\d+: [^`:]*(?:::[^`:]*)*: Assertion `|LLVM ERROR: |PLEASE submit |Exception Code: )"
     R"(|\d+\.\s+(?:Program arguments|Running pass|\S+:\d+:\d+: )|#\d+ 0x|==\d+==|SUMMARY: |Command '\[|File "|[\w.]+Error: )"
+    R"(|E +(?:\w+Error: |assert )|> +assert |FAILED \S+::\S+(?: - \w+Error: )?|\d+% tests passed, |/bin/sh: )"
     R"(|CMake Error |ERROR at |[a-z][\w-]*: (?:error [a-z]|cannot |[Uu]nknown ))";
 
 // Markers that end a line: a test's name in lit's closing list, a caret under source text, FileCheck's words.

@@ -56,7 +56,8 @@ def test_takes_patterns_from_a_configuration(tmp_path):
     assert (cause["kind"], cause["headline"]) == ("machine", "licence server l1 is down")
 
 
-@pytest.mark.parametrize("name", ["bfd", "lld", "gcc-template", "lit22-crash", "lit19-bash", "asan", "traceback"])
+@pytest.mark.parametrize("name", ["bfd", "lld", "gcc-template", "lit22-crash", "lit19-bash", "asan", "traceback",
+                                  "gn", "ctest", "pytest"])
 def test_a_log_that_lost_its_line_breaks_has_the_same_failures(name):
     log = (SAMPLES / f"{name}.log").read_bytes()
 
