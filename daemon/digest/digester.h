@@ -17,6 +17,7 @@ struct Options {
   std::optional<std::string> step;
   std::vector<DigestPattern> patterns;
   std::string build_dir;  // For the commands that reproduce a cause; when empty, the one that the log names.
+  std::string checkout;   // An absolute path. Headlines and excerpts name the files in it from its root.
 };
 
 // Reads the output of one step once, in bounded memory.

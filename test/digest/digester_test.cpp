@@ -116,6 +116,13 @@ TEST(Digester, PointsAtTheDiagnosticInTheRawBytes) {
   EXPECT_THAT(cause.signature, testing::StartsWith(fmt::format("{}:", kSignatureVersion)));
 }
 
+TEST(Digester, NamesFilesFromTheRootOfTheCheckout) {
+  const std::string log = failed_edge("a.o", "/my bot/out/../lib/a.cpp:7:2: error: cannot open '/my bottle/a.h'");
+  const Cause cause = digest_of(log, 1, {.checkout = "/my bot"}).causes.at(0);
+  EXPECT_EQ(cause.headline, "lib/a.cpp:7:2: error: cannot open '/my bottle/a.h'");
+  EXPECT_EQ(cause.excerpt, cause.headline);
+}
+
 TEST(Digester, WithoutAnExitCodeSaysWhatTheTextShows) {
   for (const std::string& log : samples()) EXPECT_TRUE(digest_of(log, std::nullopt).failed) << log;
   EXPECT_FALSE(digest_of("[1/1] CXX error.o\na.cpp:1:1: warning: error: FAILED\n", std::nullopt).failed);

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import subprocess
 
 import pytest
@@ -59,7 +60,7 @@ def test_takes_patterns_from_a_configuration(tmp_path):
 @pytest.mark.parametrize("name", ["bfd", "lld", "gcc-template", "lit22-crash", "lit19-bash", "asan", "traceback",
                                   "gn", "ctest", "pytest"])
 def test_a_log_that_lost_its_line_breaks_has_the_same_failures(name):
-    log = (SAMPLES / f"{name}.log").read_bytes()
+    log = re.sub(rb"\x1b\[[\d;]*m", b"", (SAMPLES / f"{name}.log").read_bytes())
 
     def outline(found):
         return found["failed_edges"], found["failed_tests"], [(each["kind"], each["count"]) for each in found["causes"]]

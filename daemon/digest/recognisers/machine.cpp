@@ -87,10 +87,8 @@ bool is_the_machines_tool(const Evidence& evidence, std::string_view name) {
 }
 
 std::optional<Finding> missing_tool(const Evidence& evidence) {
-  const std::string_view name = missing_name(evidence.line());
   Finding finding = *machine_fault(evidence);
-  finding.key = "missing " + (name.empty() ? evidence.masked(evidence.line()) : std::string(base_name(name)));
-  if (!is_the_machines_tool(evidence, name)) finding.kind = CauseKind::Other;
+  blame_missing_tool(evidence, finding);
   return finding;
 }
 
@@ -157,7 +155,7 @@ Rule tool_not_found() {
   return environment(
       "tool",
       {R"(: command not found$|: bad interpreter|is not recognized as an internal or external|^CreateProcess failed)",
-       R"(^\S*sh: (?:(?:line )?\d+: )?(?:\S+|/[^:]+): (?:not found|No such file or directory)$|^\S.*: \d+: \S+: not found$)",
+       R"(^\S*sh: (?:(?:line )?\d+: )?(?:\S+|/[^:]+): (?:not found|No such file or directory)$|^\S.*: \d+: (?:\S+: )?\S+: not found$)",
        R"(^\S*env: \S+: No such file|^g?make(?:\[\d+\])?: \S+: (?:Command not found|No such file or directory)$)",
        R"(cannot execute \S+ exec|error trying to exec|^collect2: fatal error: cannot find|^xcrun: error: )",
        R"(unable to execute command: (?:Executable|No such|posix_spawn)|^ninja: fatal: (?:posix_spawn|CreateProcess))"},
@@ -168,6 +166,12 @@ Rule tool_not_found() {
 
 std::vector<Rule> machine_rules() {
   return {disk(), memory(), compiler_wrapper(), locked_file(), network(), tool_not_found()};
+}
+
+void blame_missing_tool(const Evidence& evidence, Finding& finding) {
+  const std::string_view name = missing_name(evidence.line());
+  finding.key = "missing " + (name.empty() ? evidence.masked(evidence.line()) : std::string(base_name(name)));
+  finding.kind = is_the_machines_tool(evidence, name) ? CauseKind::Machine : CauseKind::Other;
 }
 
 bool is_credible_fault(const Evidence& evidence) {

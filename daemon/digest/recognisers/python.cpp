@@ -49,13 +49,16 @@ std::optional<Finding> python_traceback(const Evidence& evidence) {
   if (message.empty()) return std::nullopt;
   // A script that only passes on the failure of a command has no cause of its own.
   if (contains(message, "CalledProcessError") && evidence.hits.size() > 1) return std::nullopt;
-  Finding finding = Evidence{evidence.lines, evidence.hits, evidence.scene, evidence.rule, exception}.start();
+  const Evidence at_exception{evidence.lines, evidence.hits, evidence.scene, evidence.rule, exception};
+  Finding finding = at_exception.start();
   const std::string statement = show_python_frames(evidence, finding, exception);
   const bool says_little =
       !contains(message, ": ") || message.starts_with("AssertionError") || message.starts_with("SyntaxError");
   finding.key = says_little ? fmt::format("{} {} {}", message.substr(0, message.find(':')),
                                           base_name(finding.file), statement)
                             : exception_key(evidence, message, finding.file);
+  if (message.starts_with("FileNotFoundError") && contains(evidence.text(exception - 1), "raise child_exception"))
+    blame_missing_tool(at_exception, finding);
   if (!finding.file.empty()) finding.headline = fmt::format("{}:{}: {}", finding.file, finding.line, message);
   if (!evidence.line().starts_with("Traceback")) evidence.show(finding, evidence.at, evidence.at + 1);
   for (const std::size_t index : earlier) evidence.show(finding, index, index + 1);

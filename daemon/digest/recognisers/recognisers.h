@@ -24,6 +24,9 @@ std::optional<Finding> tool_error(const Evidence& evidence);
 // A Python exception that names something is one cause wherever it is raised; any other goes by its file too.
 std::string exception_key(const Evidence& evidence, std::string_view message, std::string_view file);
 
+// For a line that names a program that could not be started: tells the machine's tools from the project's.
+void blame_missing_tool(const Evidence& evidence, Finding& finding);
+
 // Whether a line with the words of a machine's fault reports one, rather than quoting or expecting it.
 bool is_credible_fault(const Evidence& evidence);
 
