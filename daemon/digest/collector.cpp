@@ -143,7 +143,8 @@ void Collector::add_name(std::vector<std::string>& names, std::string_view name)
 void Collector::explain_test(const Scene& scene, Finding finding, const Rerun& rerun) {
   Group& group = add(scene, std::move(finding));
   if (group.cause.tests.empty() && rerun.filter.size() < kCommandBytes) {
-    group.rerun = {rerun.filter, rerun.command.size() < kCommandBytes ? rerun.command : "", rerun.build_dir_option};
+    group.rerun = {rerun.filter, rerun.command.size() < kCommandBytes ? rerun.command : "",
+                   rerun.build_dir_option};
   }
   add_name(group.cause.tests, scene.subject);
   has_open_tests_ = true;

@@ -9,7 +9,8 @@ std::string mask(std::string_view text, std::string_view test_file) {
   static const Regex kQuote(R"(\xE2\x80[\x98\x99]|`)");
   // Only in an absolute path can a folder's name be trusted to go on after a space.
   static const Regex kSpacedFolders(R"((^|[\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^\s'":]* \w[^\s'":/\\]*[/\\])+)");
-  // The checkout itself may be named, so the last part of an absolute path stays only if it looks like a file.
+  // The checkout itself may be named, so the last part of an absolute path stays only if it looks like a
+  // file.
   static const Regex kWholeFolder(
       R"re((^|[\s'"(=])(?:[A-Za-z]:)?[/\\][^\s'":]*[/\\][\w+@~-]+(?:\.\d+)*([\s'"),]|\.?$|\. ))re");
   static const Regex kProgramFolder(R"([^\s'"(=]*[/\\]bin[/\\])");

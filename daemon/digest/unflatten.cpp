@@ -26,7 +26,7 @@ constexpr std::string_view kLineStarts =
     R"(|\S+: undefined reference |\S*/ld(?:\.\w+)?: |>>> |\d+ +\| |\d+ (?:errors?|warnings?) generated)"
     R"(|Assertion failed: |\S+: \S+:\d+: [^`:]*(?:::[^`:]*)*: Assertion `|LLVM ERROR: |PLEASE submit |Exception Code: )"
     R"(|\d+\.\s+(?:Program arguments|Running pass|\S+:\d+:\d+: )|#\d+ 0x|==\d+==|SUMMARY: |Command '\[|File "|[\w.]+Error: )"
-    R"(|E +(?:\w+Error: |assert )|> +assert |FAILED \S+::\S+(?: - \w+Error: )?|\d+% tests passed, |/bin/sh: )"
+    R"(|E +(?:\w+Error: |assert )|> +assert |(?:FAILED|ERROR) \S+::\S+(?: - \w+Error: )?|\d+% tests passed, |/bin/sh: )"
     R"(|CMake Error |ERROR at |[a-z][\w-]*: (?:error [a-z]|cannot |[Uu]nknown ))";
 
 // Markers that end a line: a test's name in lit's closing list, a caret under source text, FileCheck's words.

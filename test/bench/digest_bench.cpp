@@ -52,7 +52,8 @@ Cost measure_digest(const std::function<void(const ChunkSink&)>& write_log) {
 
 Cost measure_zstd() {
   return measure([] {
-    return execlp("zstd", "zstd", "-3", "--single-thread", "-qf", "-o", "/dev/null", log_file.c_str(), nullptr) == 0;
+    return execlp("zstd", "zstd", "-3", "--single-thread", "-qf", "-o", "/dev/null", log_file.c_str(),
+                  nullptr) == 0;
   });
 }
 
@@ -100,10 +101,12 @@ void write_sample_log() {
   constexpr int kInputLines = 2000;
   std::ofstream log(log_file);
   for (int test = 1; test <= kTests; ++test) {
-    log << fmt::format("FAIL: Loom :: t{0}.ll ({0} of {1})\n{2:*>20} TEST 'Loom :: t{0}.ll' FAILED {2:*>20}\n", test,
-                       kTests, "")
+    log << fmt::format(
+               "FAIL: Loom :: t{0}.ll ({0} of {1})\n{2:*>20} TEST 'Loom :: t{0}.ll' FAILED {2:*>20}\n", test,
+               kTests, "")
         << "Exit Code: 1\nRUN: at line 1: llc < t.ll | FileCheck t.ll\n";
-    for (int error = 0; error < kErrors; ++error) log << fmt::format("error: no register r{} is free\n", error % 8);
+    for (int error = 0; error < kErrors; ++error)
+      log << fmt::format("error: no register r{} is free\n", error % 8);
     log << "t.ll:2:10: error: CHECK: expected string not found in input\n<<<<<<\n";
     for (int line = 1; line <= kInputLines; ++line) {
       log << fmt::format("{:>12}: mov r{}, {}\ncheck:{}'0 {:~>52}\n", line, line % 31, line * test, test, "");
@@ -113,8 +116,14 @@ void write_sample_log() {
 }
 
 BENCHMARK(against_zstd)->Iterations(kRounds)->UseManualTime()->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(memory, 1_GB, 1'000'000'000, false)->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(memory, one_100_MB_line, 100'000'000, true)->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(memory, 1_GB, 1'000'000'000, false)
+    ->Iterations(1)
+    ->UseManualTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(memory, one_100_MB_line, 100'000'000, true)
+    ->Iterations(1)
+    ->UseManualTime()
+    ->Unit(benchmark::kMillisecond);
 
 int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);

@@ -4,6 +4,9 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
+#include <set>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
@@ -49,11 +52,14 @@ std::string failed_edge(std::string_view name, std::string_view output) {
   return fmt::format("[1/9] CXX {0}\nFAILED: {0} \nc++ -c x.cpp -o {0}\n{1}\n", name, output);
 }
 
-std::size_t up_to(std::size_t most) { return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, most + 1)); }
+std::size_t up_to(std::size_t most) {
+  return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, most + 1));
+}
 
 // Parts of samples, some without their line breaks, with bytes that no tool should print among them.
 std::string damaged_log() {
-  const std::vector<std::string> litter{"\r", "\r\n", "\x1b[1;3", {'\0'}, "\xFF\xC3", std::string(140'000, 'x')};
+  const std::vector<std::string> litter{"\r",   "\r\n",     "\x1b[1;3",
+                                        {'\0'}, "\xFF\xC3", std::string(140'000, 'x')};
   std::string log;
   for (std::size_t parts = up_to(3) + 1; parts > 0; --parts) {
     std::string part = samples()[up_to(samples().size() - 1)];
@@ -106,7 +112,8 @@ TEST(Digester, IgnoresLineEndingsColoursAndNulBytes) {
 }
 
 TEST(Digester, PointsAtTheDiagnosticInTheRawBytes) {
-  const std::string log = "\x1b[1mhello\x1b[0m\r\n" + failed_edge("a.o", "a.cpp:7:2: error: no type named 'Weft'");
+  const std::string log =
+      "\x1b[1mhello\x1b[0m\r\n" + failed_edge("a.o", "a.cpp:7:2: error: no type named 'Weft'");
   const Cause cause = digest_of(log, 1, {.step = "build", .build_dir = "out/my gn"}).causes.at(0);
   EXPECT_EQ(cause.log_offset, log.find("a.cpp:7"));
   EXPECT_EQ(cause.file, "a.cpp");
@@ -117,7 +124,8 @@ TEST(Digester, PointsAtTheDiagnosticInTheRawBytes) {
 }
 
 TEST(Digester, NamesFilesFromTheRootOfTheCheckout) {
-  const std::string log = failed_edge("a.o", "/my bot/out/../lib/a.cpp:7:2: error: cannot open '/my bottle/a.h'");
+  const std::string log =
+      failed_edge("a.o", "/my bot/out/../lib/a.cpp:7:2: error: cannot open '/my bottle/a.h'");
   const Cause cause = digest_of(log, 1, {.checkout = "/my bot"}).causes.at(0);
   EXPECT_EQ(cause.headline, "lib/a.cpp:7:2: error: cannot open '/my bottle/a.h'");
   EXPECT_EQ(cause.excerpt, cause.headline);
@@ -137,7 +145,8 @@ TEST(Digester, ShowsTheEndOfALogThatItDoesNotKnow) {
 TEST(Digester, KeepsAThousandCausesAndShowsThemOnOneScreen) {
   std::string log;
   for (int each = 0; each < 1100; ++each)
-    log += failed_edge(fmt::format("f{}.o", each), fmt::format("a.cpp:1:1: error: no member named 'm{}'", each));
+    log +=
+        failed_edge(fmt::format("f{}.o", each), fmt::format("a.cpp:1:1: error: no member named 'm{}'", each));
   const Digest digest = digest_of(log);
   EXPECT_THAT(digest.failed_edges, SizeIs(1100));
   EXPECT_THAT(digest.causes, SizeIs(1001));

@@ -85,8 +85,9 @@ bool names_an_identifier(const std::string& message) {
 // When a function changes, each of its users gets another message, and only the notes name the function.
 std::string_view changed_function(const Evidence& evidence, const Diagnostic& error) {
   static const Regex kNeedsNote(R"(abstract (?:class|type)|^too (?:few|many) arguments to function call)");
-  static const Regex kNote(R"(: note: (?:unimplemented pure virtual method '([^']+)'|'([^']+)' declared here|)"
-                           R"( +(?:'|\xE2\x80\x98)virtual .*::([^:(]+)\())");
+  static const Regex kNote(
+      R"(: note: (?:unimplemented pure virtual method '([^']+)'|'([^']+)' declared here|)"
+      R"( +(?:'|\xE2\x80\x98)virtual .*::([^:(]+)\())");
   constexpr std::size_t kReach = 12;
   if (!kNeedsNote.matches(error.message)) return {};
   for (std::size_t index = evidence.at + 1; index <= evidence.at + kReach; ++index) {

@@ -16,14 +16,16 @@ bool is_exception(std::string_view line) {
   return kException.matches(line);
 }
 
-// The words are a programmer's: in an #error, an assertion, a comparison, or an exception that the system doesn't raise.
+// The words are a programmer's: in an #error, an assertion, a comparison, or an exception that the system
+// doesn't raise.
 bool is_quoted(std::string_view line) {
   static const Regex kAboutSource(
       R"(:\d+:\d+: error: |\(\d+(?:,\d+)?\) ?: error(?::| C2)|Assertion |^(?:E +)?(?:raise|assert|print)\b|^ +raise )");
   static const Regex kCompared(R"(^[-+<>]|^(?i:expect\w*|want(?:ed)?|got|actual)\b|^CHECK)");
   static const Regex kOfTheSystem(
       R"(^(?:E +)?[\w.]*(?:OS|IO|Memory|Permission|Connect\w*|URL|HTTP|Timeout|MaxRetry|CalledProcess|shutil\.)Error)");
-  return kAboutSource.matches(line) || kCompared.matches(line) || (is_exception(line) && !kOfTheSystem.matches(line));
+  return kAboutSource.matches(line) || kCompared.matches(line) ||
+         (is_exception(line) && !kOfTheSystem.matches(line));
 }
 
 // A script went on, and then died of something else.
@@ -67,14 +69,15 @@ std::optional<Finding> machine_fault(const Evidence& evidence) {
 }
 
 std::string_view missing_name(std::string_view line) {
-  static const Regex kName(R"((?:'|\xE2\x80\x98|")([^'"\s]+?)(?:'|\xE2\x80\x99|")|)"
-                           R"((/[^:]+|\S+): (?:[Cc]ommand not found|not found|No such file|bad interpreter))");
+  static const Regex kName(
+      R"((?:'|\xE2\x80\x98|")([^'"\s]+?)(?:'|\xE2\x80\x99|")|)"
+      R"((/[^:]+|\S+): (?:[Cc]ommand not found|not found|No such file|bad interpreter))");
   const Match match = kName.find(line);
   return match[1].empty() ? match[2] : match[1];
 }
 
-// A script, a file of the checkout or the build, an input of the shell, and a tool that the project builds for its
-// tests are the commit's to supply.
+// A script, a file of the checkout or the build, an input of the shell, and a tool that the project builds
+// for its tests are the commit's to supply.
 bool is_the_machines_tool(const Evidence& evidence, std::string_view name) {
   static const Regex kAbsolute(R"(^(?:/|[A-Za-z]:[/\\]))");
   static const Regex kSystemTool(

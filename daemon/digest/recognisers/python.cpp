@@ -57,7 +57,8 @@ std::optional<Finding> python_traceback(const Evidence& evidence) {
   finding.key = says_little ? fmt::format("{} {} {}", message.substr(0, message.find(':')),
                                           base_name(finding.file), statement)
                             : exception_key(evidence, message, finding.file);
-  if (message.starts_with("FileNotFoundError") && contains(evidence.text(exception - 1), "raise child_exception"))
+  if (message.starts_with("FileNotFoundError") &&
+      contains(evidence.text(exception - 1), "raise child_exception"))
     blame_missing_tool(at_exception, finding);
   if (!finding.file.empty()) finding.headline = fmt::format("{}:{}: {}", finding.file, finding.line, message);
   if (!evidence.line().starts_with("Traceback")) evidence.show(finding, evidence.at, evidence.at + 1);

@@ -181,7 +181,10 @@ std::vector<Rule> test_rules() {
         R"(^(?:\S.*\(\d+\)|unknown file): error: (?:Expected(?: equality|: )|Value of: |Death test|C\+\+ exception|Failed$))"}},
       {Rank::TestCheck, Test, pytest_failure, {R"(^E(?:   | +\w+Error| assert ))"}},
       // No diagnostic, but the lines around it must be kept for pytest_failure.
-      {Rank::EmptyInput, Test, [](const Evidence&) { return std::optional<Finding>(); }, {R"(^[^\s:]+\.py:\d+:$)"}},
+      {Rank::EmptyInput,
+       Test,
+       [](const Evidence&) { return std::optional<Finding>(); },
+       {R"(^[^\s:]+\.py:\d+:$)"}},
       {Rank::TestCheck,
        Test,
        verify_failure,

@@ -125,7 +125,8 @@ class CtestRunner : public Runner {
   void report(Failure& failure) {
     const std::string& name = failure.scene.subject;
     const std::string command = "ctest --output-on-failure -R " + shell_quote("^" + escape_regex(name) + "$");
-    sink_.explain_test(failure.scene, std::move(failure.finding), {.command = command, .build_dir_option = "--test-dir"});
+    sink_.explain_test(failure.scene, std::move(failure.finding),
+                       {.command = command, .build_dir_option = "--test-dir"});
     sink_.list_test(name);
   }
 

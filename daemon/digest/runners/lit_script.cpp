@@ -1,5 +1,7 @@
 #include "digest/runners/lit_script.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 

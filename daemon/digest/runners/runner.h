@@ -9,8 +9,8 @@ namespace tw::digest {
 
 // How to run one test again.
 struct Rerun {
-  std::string filter;   // Variables that narrow the edge that ran it to this test.
-  std::string command;  // For when no edge is known.
+  std::string filter;                 // Variables that narrow the edge that ran it to this test.
+  std::string command;                // For when no edge is known.
   std::string_view build_dir_option;  // By which that command is told of the build folder, if it needs to be.
 };
 
