@@ -27,7 +27,7 @@ CREATE TABLE incidents (
 ) STRICT;
 CREATE INDEX open_incidents ON incidents (builder) WHERE closed_at IS NULL;
 CREATE INDEX incidents_by_signature ON incidents (signature);
-CREATE INDEX incidents_by_build ON incidents (builder, coalesce(fixed_build, last_build));
+CREATE INDEX incidents_by_build ON incidents (builder, coalesce(fixed_build, last_build), first_build);
 
 CREATE TABLE probes (
   id INTEGER PRIMARY KEY,

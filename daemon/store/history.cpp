@@ -54,10 +54,14 @@ std::vector<std::int64_t> keys_matching(Store& store, const std::string& builder
                         builder, before, filter.result, limit));
   }
   for (const Author& author : authors_matching(store, filter.author)) {
-    collect(
-        store.query("SELECT number, id FROM commits CROSS JOIN builds ON id = build_id WHERE " + condition +
-                        " AND author = ?5 AND email = ?6 GROUP BY build_id ORDER BY build_id DESC LIMIT ?4",
-                    builder, before, filter.result, limit, author.name, author.email));
+    // Once the page is full, nothing older can get onto it.
+    const std::int64_t oldest =
+        std::ssize(found) < limit ? -kAboveAll : std::next(found.begin(), limit - 1)->second;
+    collect(store.query("SELECT number, id FROM commits CROSS JOIN builds ON id = build_id WHERE " +
+                            condition +
+                            " AND author = ?5 AND email = ?6 AND build_id > ?7 GROUP BY build_id ORDER BY "
+                            "build_id DESC LIMIT ?4",
+                        builder, before, filter.result, limit, author.name, author.email, oldest));
   }
   std::vector<std::int64_t> keys;
   for (const auto& [number, key] : found | std::views::take(limit)) keys.push_back(key);

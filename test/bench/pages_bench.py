@@ -29,7 +29,10 @@ PAGE_LIMIT_MS = 20
 LEAST_RATE = 2600
 
 BIG_LOG = """edges() { seq -f '[%.0f/1400000] CXX obj/llvm/lib/Transforms/Scalar/Scalar.LoopUnroll.o' "$1" "$2"; }
-edges 1 900000; echo 'a.cpp:1:2: error: expected expression'; edges 900001 1400000; exit 1
+edges 1 900000
+echo 'FAILED: a.o'; echo 'c++ -c a.cpp'; echo 'a.cpp:1:2: error: expected expression'
+edges 900001 1400000
+exit 1
 """
 OLDER_BUILDS = """request = function()
   return wrk.format(nil, "/api/v1/builders/linux/builds?limit=50&before=" .. math.random(100, 100000))
