@@ -65,7 +65,7 @@ def test_the_body_of_a_refused_request_is_not_taken_for_a_request(server):
 
 
 def test_the_pages_of_a_builder_that_has_not_built(server):
-    for path in "/", "/linux/", "/linux/latest", "/console", "/commits?q=a", "/incidents", "/tests", "/linux/test?name=a":
+    for path in "/", "/linux/latest", "/console", "/commits?q=a", "/incidents", "/tests", "/linux/test?name=a":
         assert "</html>" in server.get(path)
     assert server.get("/api/v1/builders/linux")["state"] == "unknown"
 

@@ -126,7 +126,7 @@ def test_a_wrong_order_is_refused_with_its_cause(green):
     assert "no action" in post(green, f"{API}/explode", 404)
     assert "no builder" in post(green, "/api/v1/builders/mac/poll", 404)
     call(green, f"{API}/rebuild", "POST", 400, {"Authorization": "Bearer " + TOKEN}, b"{")
-    for arguments in ["rebuild", "0123456789"], ["mute", "9"], ["mute", "x"], ["pause", "-b", "mac"], ["quarantine", " "]:
+    for arguments in ["rebuild", "0123456789"], ["mute", 9], ["mute", "x"], ["pause", "-b", "mac"], ["quarantine", " "]:
         assert green.run(*arguments, status=2).stderr
     assert green.build()["number"] == 1
 
