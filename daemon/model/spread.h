@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "base/enum_names.h"
@@ -32,5 +33,8 @@ constexpr auto enum_names(Place::State) {
 }
 
 void to_json(Json& json, const Place& place);
+
+// "linux, mac and 3 more".
+std::string first_names(std::span<const std::string> builders, std::size_t most);
 
 }  // namespace tw

@@ -1,10 +1,6 @@
 #include "notify/shared_story.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-
-#include "base/text.h"
 
 namespace tw::notify {
 namespace {
@@ -61,13 +57,9 @@ std::vector<Item> spread_items(std::span<const Place> places) {
   std::vector<Item> items;
   for (auto first = places.begin(); first != places.end();) {
     const std::string_view label = label_of(first->state);
-    const auto end =
-        std::find_if(first, places.end(), [&](const Place& each) { return label_of(each.state) != label; });
     std::vector<std::string> names;
-    for (; first != end && names.size() < kMostNames; ++first) names.push_back(first->builder);
-    const std::string more = first == end ? "" : fmt::format(" and {} more", end - first);
-    items.push_back({.label = std::string(label), .text = join(names, ", ") + more});
-    first = end;
+    for (; first != places.end() && label_of(first->state) == label; ++first) names.push_back(first->builder);
+    items.push_back({.label = std::string(label), .text = first_names(names, kMostNames)});
   }
   return items;
 }

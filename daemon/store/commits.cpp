@@ -63,25 +63,26 @@ std::vector<Commit> recent_commits(Store& store, const std::string& builder, std
       limit);
 }
 
-std::optional<Build> build_listing(Store& store, const std::string& builder, const std::string& sha) {
+std::map<std::string, Build> builds_listing(Store& store, const std::string& sha) {
   static const std::string select = fmt::format(
-      "SELECT {} FROM commits CROSS JOIN builds ON id = build_id WHERE sha = ? AND builder = ? AND trigger "
-      "!= ? "
-      "ORDER BY number DESC LIMIT 1",
-      kBuildRow);
-  sql::Query row = store.query(select, sha, builder, kOldRevisionTrigger);
-  return row.next() ? std::optional(read_build_row(row)) : std::nullopt;
+      "SELECT {} FROM commits CROSS JOIN builds ON id = build_id WHERE sha = ? AND trigger != ?", kBuildRow);
+  std::map<std::string, Build> builds;
+  for (sql::Query row = store.query(select, sha, kOldRevisionTrigger); row.next();) {
+    Build build = read_build_row(row);
+    Build& newest = builds[build.builder];
+    if (build.number > newest.number) newest = std::move(build);
+  }
+  return builds;
 }
 
-std::vector<std::int64_t> incidents_blaming(Store& store, const std::string& builder,
-                                            const std::string& sha) {
-  std::vector<std::int64_t> ids;
+std::map<std::string, std::int64_t> incidents_blaming(Store& store, const std::string& sha) {
+  std::map<std::string, std::int64_t> ids;
   for (sql::Query row =
-           store.query("SELECT id FROM incidents INDEXED BY incidents_by_culprit WHERE culprit IS NOT NULL "
-                       "AND json_extract(culprit, '$.sha') = ? AND builder = ?",
-                       sha, builder);
+           store.query("SELECT builder, id FROM incidents INDEXED BY incidents_by_culprit "
+                       "WHERE culprit IS NOT NULL AND json_extract(culprit, '$.sha') = ? ORDER BY id",
+                       sha);
        row.next();) {
-    row.read(ids.emplace_back());
+    ids.emplace(row.get<std::string>(0), row.get<std::int64_t>(1));
   }
   return ids;
 }

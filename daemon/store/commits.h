@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -25,10 +25,10 @@ std::vector<Commit> commits_starting_with(Store& store, const std::string& hash_
 std::vector<Commit> commits_by(Store& store, const Author& author, std::int64_t limit);
 std::vector<Commit> recent_commits(Store& store, const std::string& builder, std::int64_t limit);
 
-// The newest build of the branch that lists the commit, without its commits, ports, steps or digest.
-std::optional<Build> build_listing(Store& store, const std::string& builder, const std::string& sha);
+// By builder: the newest build of the branch that lists the commit, without its commits, ports, steps or digest.
+std::map<std::string, Build> builds_listing(Store& store, const std::string& sha);
 
-// The ids of the incidents whose culprit it is.
-std::vector<std::int64_t> incidents_blaming(Store& store, const std::string& builder, const std::string& sha);
+// By builder: the id of the first incident whose culprit it is.
+std::map<std::string, std::int64_t> incidents_blaming(Store& store, const std::string& sha);
 
 }  // namespace tw::store

@@ -1,5 +1,6 @@
 """A hub with real builders."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -60,6 +61,12 @@ def test_three_builders_through_a_shared_break_an_outage_and_a_wrong_token(fleet
         own = {"linux": linux, "mac": mac}[incident["builder"]].get("/api/v1/incidents/1")
         assert [probe | {"id": 0} for probe in whole["probes"]] == [probe | {"id": 0} for probe in own["probes"]]
         assert ERROR in hub.get(f"/incidents/{incident['id']}/probes/1/log.txt")
+
+    shown_together = hub.get("/").split('id="causes"')[1].split("</section>")[0]
+    assert all(part in shown_together for part in ("linux, mac", "passes on win", "Feed the zebra"))
+    assert hub.get("/incidents").count('class="headline"') == 1
+    assert re.findall(r'(\w+)</a> <span class="muted">(\w+)', hub.get("/incidents/1").split('id="places"')[1])[:3] == [
+        ("linux", "Fails"), ("mac", "Fails"), ("win", "Passes")]
 
     # The hub dies. The builders go on, and one of them is restarted with another's token.
     hub.stop(signal.SIGKILL)

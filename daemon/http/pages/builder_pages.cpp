@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "http/pages/fleet.h"
 #include "http/pages/pages.h"
 #include "http/pages/parts.h"
 #include "http/pages/status_view.h"
@@ -91,13 +92,16 @@ View request_view(const tw::Request& request) {
 Response front(Call& call) {
   std::vector<Status> statuses = read_statuses(call.store(), call.config);
   std::ranges::stable_sort(statuses, std::greater(), [](const Status& each) {
-    return std::pair(each.standing.is_red(), each.machine_fault);
+    return std::tuple(each.standing.is_red(), each.machine_fault, each.activity == Activity::Offline);
   });
   const std::string title = overall_state(statuses);
+  const bool in_full = statuses.size() <= kMostBuildersInFull;
   const View view{
       {"title", title},
       {"alert_problems", first_few(store::delivery_problems(call.store()), 20, delivery_view)},
-      {"builders", View::list(statuses, [&](const Status& each) { return status_view(call, each); })}};
+      {"causes", causes_view(call.store(), statuses)},
+ {"tiles", in_full ? View() : first_few(statuses, statuses.size(), tile_view)},
+ {"builders", in_full ? View::list(statuses, [&](const Status& each) { return status_view(call, each); }) : View()}};
   return call.page({.template_name = "front", .title = title, .section = "builders", .live = true}, view);
 }
 

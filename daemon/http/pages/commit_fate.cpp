@@ -14,6 +14,26 @@ bool suspects(const Incident& incident, const std::string& sha) {
          std::ranges::any_of(incident.suspects, [&](const Suspect& each) { return each.commit.sha == sha; });
 }
 
+CommitFate find_fate(store::Store& store, const Status& status, const std::string& sha, std::optional<Build> listing,
+                     std::optional<std::int64_t> blaming) {
+  if (listing && listing->result == Result::Running) return {Kind::Building, std::move(listing)};
+  const std::int64_t arrival = listing ? listing->number : 0;
+  const bool tells_nothing = listing && listing->result != Result::Passed && listing->result != Result::Failed;
+  std::optional<Build> decided =
+      tells_nothing ? store::first_decided_build(store, status.builder.name, arrival) : std::exchange(listing, std::nullopt);
+  if (!decided) {
+    if (std::ranges::count(status.builder.waiting, sha, &Commit::sha) > 0) return {Kind::Waiting};
+    return {listing ? Kind::Undecided : Kind::Unseen, listing};
+  }
+  // Also after a green build, which may have skipped the suite that the commit broke.
+  if (blaming) return {Kind::Culprit, std::move(decided), blaming, arrival};
+  for (const Incident& incident : status.open_incidents) {
+    if (suspects(incident, sha)) return {Kind::Suspect, std::move(decided), incident.id, arrival};
+  }
+  const Kind kind = decided->is_green() ? Kind::Passed : Kind::Failed;
+  return {kind, std::move(decided), std::nullopt, arrival};
+}
+
 }  // namespace
 
 Mark CommitFate::mark() const {
@@ -33,24 +53,18 @@ Mark CommitFate::mark() const {
   }
 }
 
-CommitFate find_fate(store::Store& store, const Status& status, const std::string& sha) {
-  const std::string& builder = status.builder.name;
-  const std::optional<Build> listing = store::build_listing(store, builder, sha);
-  if (listing && listing->result == Result::Running) return {Kind::Building, listing};
-  std::optional<Build> decided =
-      listing ? store::first_decided_build(store, builder, listing->number) : std::nullopt;
-  if (!decided) {
-    if (std::ranges::count(status.builder.waiting, sha, &Commit::sha) > 0) return {Kind::Waiting};
-    return {listing ? Kind::Undecided : Kind::Unseen, listing};
+std::vector<CommitFate> find_fates(store::Store& store, std::span<const Status> statuses, const std::string& sha) {
+  std::map<std::string, Build> listings = store::builds_listing(store, sha);
+  const std::map<std::string, std::int64_t> blaming = store::incidents_blaming(store, sha);
+  std::vector<CommitFate> fates;
+  fates.reserve(statuses.size());
+  for (const Status& status : statuses) {
+    const auto listing = listings.find(status.builder.name);
+    const auto incident = blaming.find(status.builder.name);
+    fates.push_back(find_fate(store, status, sha, listing == listings.end() ? std::nullopt : std::optional(std::move(listing->second)),
+                              incident == blaming.end() ? std::nullopt : std::optional(incident->second)));
   }
-  // Also after a green build, which may have skipped the suite that the commit broke.
-  if (const auto blaming = store::incidents_blaming(store, builder, sha); !blaming.empty()) {
-    return {Kind::Culprit, decided, blaming.front()};
-  }
-  for (const Incident& incident : status.open_incidents) {
-    if (suspects(incident, sha)) return {Kind::Suspect, decided, incident.id};
-  }
-  return {decided->is_green() ? Kind::Passed : Kind::Failed, decided};
+  return fates;
 }
 
 }  // namespace tw::http::pages

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "http/pages/parts.h"
 #include "http/status.h"
@@ -23,10 +25,12 @@ struct CommitFate {
   Kind kind = Kind::Unseen;
   std::optional<Build> build;            // The one that tells.
   std::optional<std::int64_t> incident;  // For a suspect or a culprit.
+  std::int64_t arrival = 0;              // The number of the build that lists it, where `build` has ended.
 
   Mark mark() const;
 };
 
-CommitFate find_fate(store::Store& store, const Status& status, const std::string& sha);
+// One for each status.
+std::vector<CommitFate> find_fates(store::Store& store, std::span<const Status> statuses, const std::string& sha);
 
 }  // namespace tw::http::pages

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "git/repository.h"
 #include "http/pages/commit_fate.h"
+#include "http/pages/fleet.h"
 #include "http/pages/pages.h"
 #include "store/commits.h"
 #include "store/incidents.h"
@@ -15,6 +16,7 @@ namespace {
 using Kind = CommitFate::Kind;
 
 constexpr std::int64_t kUsualRows = 50;
+constexpr std::int64_t kUsualRowsOfFleet = 20;
 constexpr std::int64_t kMostRows = 500;
 
 bool is_hash(std::string_view text) {
@@ -88,44 +90,50 @@ View cell_view(const CommitFate& fate) {
                               {"is_culprit", fate.kind == Kind::Culprit}});
 }
 
+// How many builders have each fate, the worst first.
+View tally_view(std::span<const CommitFate> fates) {
+  std::map<Kind, std::pair<Mark, int>, std::greater<>> counts;
+  for (const CommitFate& fate : fates) {
+    if (fate.kind != Kind::Unseen) counts[fate.kind] = {fate.mark(), counts[fate.kind].second + 1};
+  }
+  return View::list(counts, [](const auto& each) { return marked(each.second.first, {{"builders_count", each.second.second}}); });
+}
+
+std::int64_t usual_rows(std::span<const Status> statuses) { return statuses.size() <= kMostBuildersInFull ? kUsualRows : kUsualRowsOfFleet; }
+
 // Commits down and builders across. `commits` has one more than `limit` when there are more.
 View grid_view(Call& call, std::span<const Status> statuses, const std::vector<Commit>& commits,
                std::int64_t limit, const std::string& url) {
+  const bool in_full = statuses.size() <= kMostBuildersInFull;
   const auto row_view = [&](const Commit& commit) {
-    const Builder* seen_by = &statuses.front().builder;
-    View cells = View::list(statuses, [&](const Status& status) {
-      const CommitFate fate = find_fate(call.store(), status, commit.sha);
-      if (fate.kind != Kind::Unseen) seen_by = &status.builder;
-      return cell_view(fate);
-    });
-    View row = commit_view(commit, *seen_by);
-    row.set("cells", std::move(cells));
+    const std::vector<CommitFate> fates = find_fates(call.store(), statuses, commit.sha);
+    const auto seen = std::ranges::find_if(fates, [](const CommitFate& fate) { return fate.kind != Kind::Unseen; });
+    View row = commit_view(commit, statuses[seen == fates.end() ? 0 : seen - fates.begin()].builder);
+    in_full ? row.set("cells", View::list(fates, cell_view)) : row.set("tally", tally_view(fates));
     return row;
   };
   const auto column_view = [](const Status& status) {
     return View{{"name", status.builder.name}, {"url", builder_url(status.builder.name)}};
   };
   const bool more = std::ssize(commits) > limit && limit < kMostRows;
-  return {{"builders", View::list(statuses, column_view)},
+  return {{"builders", in_full ? View::list(statuses, column_view) : View()},
           {"rows", first_few(commits, limit, row_view)},
           {"more_url", more ? fmt::format("{}limit={}", url, std::min(limit * 4, kMostRows)) : ""}};
 }
 
 // Whether each failure of the commit's build is known to have come from somewhere else.
-bool is_cleared(store::Store& store, const CommitFate& fate, const std::string& sha) {
-  const Build& build = *fate.build;
-  const std::int64_t arrival = store::build_listing(store, build.builder, sha)->number;
+bool is_cleared(store::Store& store, const CommitFate& fate) { const Build& build = *fate.build;
   std::vector<Incident> incidents = store::incidents_of_build(store, build.builder, build.number);
   std::erase_if(incidents, [&](const Incident& each) {
     return each.verdict == Verdict::Flaky || each.verdict == Verdict::Machine ||
            each.fixed_build == build.number;
   });
   return !incidents.empty() && std::ranges::all_of(incidents, [&](const Incident& each) {
-    return each.culprit || each.first_build < arrival;
+    return each.culprit || each.first_build < fate.arrival;
   });
 }
 
-View fate_view(store::Store& store, const Builder& builder, const CommitFate& fate, const std::string& sha) {
+View fate_view(store::Store& store, const Builder& builder, const CommitFate& fate) {
   const bool red = fate.kind == Kind::Failed || fate.kind == Kind::Suspect || fate.kind == Kind::Culprit;
   const auto link = [&](const std::optional<Build>& build) {
     return build ? View{{"number", build->number}, {"url", build_url(builder.name, build->number)}} : View();
@@ -136,7 +144,7 @@ View fate_view(store::Store& store, const Builder& builder, const CommitFate& fa
       {{"name", builder.name},
        {"builder_url", builder_url(builder.name)},
        {"build", link(fate.build)},
-       {"cleared", fate.kind == Kind::Failed && is_cleared(store, fate, sha)},
+       {"cleared", fate.kind == Kind::Failed && is_cleared(store, fate)},
        {"green_again",
         went_red ? link(store::first_green_build(store, builder.name, fate.build->number)) : View()},
        {"incident",
@@ -178,8 +186,8 @@ View file_diff_view(const git::Repository& clone, const git::Change& change, std
 }  // namespace
 
 Response console(Call& call) {
-  const std::int64_t limit = call.limit(kUsualRows, kMostRows);
   const std::vector<Status> statuses = read_statuses(call.store(), call.config);
+  const std::int64_t limit = call.limit(usual_rows(statuses), kMostRows);
   CommitMerger merger;
   for (const Status& status : statuses) {
     std::vector<Commit> commits = waiting_commits(status, [](const Commit&) { return true; });
@@ -195,8 +203,8 @@ Response console(Call& call) {
 Response commits(Call& call) {
   const std::string text(trim(call.request.parameter("q")));
   if (text.empty()) return redirect("/console");
-  const std::int64_t limit = call.limit(kUsualRows, kMostRows);
   const std::vector<Status> statuses = read_statuses(call.store(), call.config);
+  const std::int64_t limit = call.limit(usual_rows(statuses), kMostRows);
   std::vector<Commit> found = find_by_hash(call.store(), statuses, text);
   if (found.size() == 1) return redirect("/commit/" + escape_url(found.front().sha));
   if (found.empty()) found = find_by_author(call.store(), statuses, text, limit + 1);
@@ -212,9 +220,11 @@ Response commit(Call& call) {
   std::set<Kind> kinds;
   View fates = View::list();
   bool has_diff = false;
-  for (const Status& status : statuses) {
-    const CommitFate fate = find_fate(call.store(), status, commit.sha);
-    fates.push(fate_view(call.store(), status.builder, fate, commit.sha));
+  const std::vector<CommitFate> found = find_fates(call.store(), statuses, commit.sha);
+  for (std::size_t index = 0; index < statuses.size(); ++index) {
+    const Status& status = statuses[index];
+    const CommitFate& fate = found[index];
+    fates.push(fate_view(call.store(), status.builder, fate));
     if (fate.kind == Kind::Unseen) continue;
     kinds.insert(fate.kind);
     seen_by = &status.builder;

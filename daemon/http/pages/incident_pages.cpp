@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "http/pages/fleet.h"
 #include "http/pages/pages.h"
 #include "http/pages/parts.h"
 #include "http/pages/status_view.h"
@@ -52,25 +53,18 @@ View probes_view(const Incident& incident, const Builder& builder, const std::ve
 Response incidents(Call& call) {
   constexpr std::int64_t kRows = 50;
   const std::optional<std::int64_t> before = call.request.number("before");
-  std::map<std::string, Builder> builders;
   std::vector<Incident> open;
-  for (Builder& builder : store::list_builders(call.store())) {
-    if (!before)
-      std::ranges::move(store::open_incidents(call.store(), builder.name), std::back_inserter(open));
-    builders[builder.name] = builder;
+  for (const Builder& builder : before ? std::vector<Builder>() : store::list_builders(call.store())) {
+    std::ranges::move(store::open_incidents(call.store(), builder.name), std::back_inserter(open));
   }
   std::vector<Incident> closed = store::list_incidents(call.store(), kRows, before);
   const bool has_older = std::ssize(closed) == kRows && closed.back().id > 1;
   const std::string older_url = has_older ? fmt::format("/incidents?before={}", closed.back().id) : "";
   std::erase_if(closed, std::mem_fn(&Incident::is_open));
 
-  const auto row_view = [&](const Incident& incident) {
-    View view = incident_view(incident, builders.at(incident.builder));
-    view.set("on_builder", incident.builder);
-    return view;
-  };
-  const View view{{"open_ones", first_few(open, 4 * kRows, row_view)},
-                  {"closed_ones", first_few(closed, kRows, row_view)},
+  const auto row_view = [&](const SharedCause& cause) { return shared_cause_view(call.store(), cause); };
+  const View view{{"open_ones", first_few(by_cause(call.store(), open), 4 * kRows, row_view)},
+                  {"closed_ones", first_few(by_cause(call.store(), closed), kRows, row_view)},
                   {"paged", before.has_value()},
                   {"older_url", older_url}};
   return call.page(
@@ -108,7 +102,8 @@ Response incident(Call& call) {
       .set("last_good", revision_view(incident.last_good, builder))
       .set("opened_at_html", time_html(incident.opened_at))
       .set("controls", is_controllable(call, builder.name) || (is_on_hub && !call.config.web.token.empty()))
-      .set("suspects", first_few(incident.suspects, kMostRows, suspect_view))
+      .set("places", places_view(call.store(), incident))
+.set("suspects", first_few(incident.suspects, kMostRows, suspect_view))
       .set("probes", probes_view(incident, builder, store::list_probes(call.store(), incident.id)))
       .set("alerts",
            first_few(store::deliveries_of_incident(call.store(), incident.id), kMostRows, delivery_view));

@@ -10,17 +10,17 @@
 namespace tw::http::pages {
 namespace {
 
-Mark state_mark(const Status& status) {
-  if (status.state() == "unknown") return {"unknown", "No result yet"};
-  return status.standing.is_red() ? Mark{"failed", "Failing"} : Mark{"passed", "Passing"};
-}
-
 std::string_view activity_note(const Status& status) {
   if (status.activity == Activity::Stopped) return "Daemon not running";
   return status.activity == Activity::Investigating ? "Investigating" : "";
 }
 
 }  // namespace
+
+Mark state_mark(const Status& status) {
+  if (status.state() == "unknown") return {"unknown", "No result yet"};
+  return status.standing.is_red() ? Mark{"failed", "Failing"} : Mark{"passed", "Passing"};
+}
 
 bool is_controllable(const Call& call, const std::string& builder) {
   return !call.config.web.token.empty() && is_local(call.config, builder);

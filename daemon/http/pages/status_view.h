@@ -1,9 +1,12 @@
 #pragma once
 
 #include "http/call.h"
+#include "http/pages/parts.h"
 #include "http/status.h"
 
 namespace tw::http::pages {
+
+Mark state_mark(const Status& status);
 
 // For builder_card.mustache.
 View status_view(Call& call, const Status& status);
