@@ -22,9 +22,10 @@ Json parse_message(std::string_view line, std::string_view what) {
   return json;
 }
 
+// git takes dates that no calendar has, and such a commit must not hold up the rest.
 Commit read_commit(const Fields& fields) {
   return {fields.id("sha"), fields.text("author"), fields.text("email"), fields.text("subject"),
-          fields.time("committed_at")};
+          parse_time(fields.text("committed_at")).value_or(Time())};
 }
 
 std::vector<Commit> read_commits(const Fields& fields, const char* key) {

@@ -16,14 +16,15 @@ constexpr Duration kLongestReportInterval = 30s;
 }  // namespace
 
 Intake::Intake(const config::Config& config) : config_(config), store_(config.database_file()) {
-  // No wait for the disk at each upload: what a power cut loses shows in the receipts, and is sent again.
-  store_.script("PRAGMA synchronous = NORMAL");
   enrol_builders(store_, config);
 }
 
 std::string Intake::upload(const config::RemoteBuilder& builder, std::string_view body) {
   const std::scoped_lock lock(mutex_);
-  Receipt receipt = file_upload(store_, builder.name, read_upload(body));
+  Upload upload = read_upload(body);
+  // What a power cut loses shows in the receipts and is sent again, but for events: only they wait for the disk.
+  store_.script(upload.events.empty() ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL");
+  Receipt receipt = file_upload(store_, builder.name, std::move(upload));
   receipt.report_within = std::min(builder.offline_after / kReportsUntilOffline, kLongestReportInterval);
   return write_receipt(receipt);
 }

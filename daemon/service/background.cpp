@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::chrono::minutes kPruneInterval(10);
 constexpr std::chrono::seconds kLookoutRetry(20);
+constexpr std::chrono::seconds kHeartbeatInterval(30);
 
 void refuse_new_identity(const config::Config& old, const config::Config& next) {
   if (next.name != old.name) throw InputError("name has changed", "that takes a restart");
@@ -39,6 +40,11 @@ struct Background::Parts {
         if (hub->look_out()) courier->wake();
         return now() + hub::Intake::kLookInterval;
       });
+      // A hub has no polls to call the heartbeat address after.
+      heart.emplace("cannot call the heartbeat address", kHeartbeatInterval, [this](const std::stop_token&) {
+        courier->polled();
+        return now() + kHeartbeatInterval;
+      });
     }
   }
 
@@ -49,6 +55,7 @@ struct Background::Parts {
   std::optional<notify::Courier> courier;
   std::optional<hub::Uplink> uplink;
   std::optional<Chore> lookout;
+  std::optional<Chore> heart;
 };
 
 Background::Background(Role role, config::Config config, HealthCheck health_problem)
