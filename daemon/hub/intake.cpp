@@ -22,7 +22,8 @@ Intake::Intake(const config::Config& config) : config_(config), store_(config.da
 std::string Intake::upload(const config::RemoteBuilder& builder, std::string_view body) {
   const std::scoped_lock lock(mutex_);
   Upload upload = read_upload(body);
-  // What a power cut loses shows in the receipts and is sent again, but for events: only they wait for the disk.
+  // What a power cut loses shows in the receipts and is sent again, but for events: only they wait for the
+  // disk.
   store_.script(upload.events.empty() ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL");
   Receipt receipt = file_upload(store_, builder.name, std::move(upload));
   receipt.report_within = std::min(builder.offline_after / kReportsUntilOffline, kLongestReportInterval);

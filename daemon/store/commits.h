@@ -25,7 +25,8 @@ std::vector<Commit> commits_starting_with(Store& store, const std::string& hash_
 std::vector<Commit> commits_by(Store& store, const Author& author, std::int64_t limit);
 std::vector<Commit> recent_commits(Store& store, const std::string& builder, std::int64_t limit);
 
-// By builder: the newest build of the branch that lists the commit, without its commits, ports, steps or digest.
+// By builder: the newest build of the branch that lists the commit, without its commits, ports, steps or
+// digest.
 std::map<std::string, Build> builds_listing(Store& store, const std::string& sha);
 
 // By builder: the id of the first incident whose culprit it is.

@@ -56,13 +56,15 @@ class Side {
 
 std::string log_of(store::Store& store, const Build& build) {
   std::string log;
-  while (std::ssize(log) < store::log_size(build.steps)) log += store::read_log(store, build.steps, std::ssize(log));
+  while (std::ssize(log) < store::log_size(build.steps))
+    log += store::read_log(store, build.steps, std::ssize(log));
   return log;
 }
 
 std::vector<std::int64_t> numbers_of(store::Store& store) {
   std::vector<std::int64_t> numbers;
-  for (const Build& build : store::list_builds(store, kName, 1000)) numbers.insert(numbers.begin(), build.number);
+  for (const Build& build : store::list_builds(store, kName, 1000))
+    numbers.insert(numbers.begin(), build.number);
   return numbers;
 }
 
@@ -126,7 +128,8 @@ class Pair {
     build.result = result;
     build.finished_at = clock_;
     store::update_build(*builder, build);
-    store::add_event(*builder, {.kind = EventKind::BuildFinished, .builder = kName, .build_number = build.number});
+    store::add_event(*builder,
+                     {.kind = EventKind::BuildFinished, .builder = kName, .build_number = build.number});
   }
   void whole_build(const std::string& log = "output\n") {
     begin_build();
@@ -136,7 +139,8 @@ class Pair {
   bool is_building() const { return log_.has_value(); }
 
   Incident open_incident() {
-    Incident incident{.builder = kName, .first_build = build.number, .last_build = build.number, .opened_at = clock_};
+    Incident incident{
+        .builder = kName, .first_build = build.number, .last_build = build.number, .opened_at = clock_};
     store::save_incident(*builder, incident);
     return incident;
   }
@@ -208,7 +212,8 @@ TEST(Link, LosesAndDoublesNothingWhateverFails) {
     EXPECT_EQ(numbers_of(*pair.hub), numbers_of(*pair.builder));
     EXPECT_EQ(store::count_changes(*pair.builder), 0);
     if (restores) continue;
-    EXPECT_EQ(store::events_after(*pair.hub, 0, 1000).size(), store::events_after(*pair.builder, 0, 1000).size());
+    EXPECT_EQ(store::events_after(*pair.hub, 0, 1000).size(),
+              store::events_after(*pair.builder, 0, 1000).size());
   }
 }
 
@@ -225,7 +230,8 @@ TEST(Link, ALongLogIsSentOnceAndStoredInTheSameChunks) {
   pair.catch_up();
   EXPECT_EQ(pair.difference(), "");
   const auto chunks = [](store::Store& store) {
-    return store.value<std::string>("SELECT group_concat(start || ' ' || size || ' ' || lines_before) FROM log_chunks");
+    return store.value<std::string>(
+        "SELECT group_concat(start || ' ' || size || ' ' || lines_before) FROM log_chunks");
   };
   EXPECT_EQ(chunks(*pair.hub), chunks(*pair.builder));
   EXPECT_EQ(pair.log_bytes_sent, store::find_build(*pair.builder, kName, 1)->steps.at(0).log_size);

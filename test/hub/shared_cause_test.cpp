@@ -31,7 +31,10 @@ class Hub : public testing::Test {
   }
 
   void build(const std::string& builder, std::int64_t number, const std::string& sha, Result result) {
-    file(builder, {.builds = {{.build = {.id = fmt::format("{}{}", builder, number), .number = number, .result = result, .commits = {{.sha = sha}}}}}});
+    file(builder, {.builds = {{.build = {.id = fmt::format("{}{}", builder, number),
+                                         .number = number,
+                                         .result = result,
+                                         .commits = {{.sha = sha}}}}}});
   }
 
   static Incident failure(const std::string& signature, const std::string& suspect, bool confirmed = false) {
@@ -50,7 +53,8 @@ class Hub : public testing::Test {
 
   void report(const std::string& builder, const Incident& incident, std::optional<EventKind> news = {}) {
     Upload upload{.incidents = {{.id = "1", .incident = incident}}};
-    if (news) upload.events = {{.id = std::string(name_of(*news)), .incident = "1", .event = {.kind = *news}}};
+    if (news)
+      upload.events = {{.id = std::string(name_of(*news)), .incident = "1", .event = {.kind = *news}}};
     file(builder, std::move(upload));
   }
 

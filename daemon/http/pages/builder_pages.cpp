@@ -100,8 +100,9 @@ Response front(Call& call) {
       {"title", title},
       {"alert_problems", first_few(store::delivery_problems(call.store()), 20, delivery_view)},
       {"causes", causes_view(call.store(), statuses)},
- {"tiles", in_full ? View() : first_few(statuses, statuses.size(), tile_view)},
- {"builders", in_full ? View::list(statuses, [&](const Status& each) { return status_view(call, each); }) : View()}};
+      {"tiles", in_full ? View() : first_few(statuses, statuses.size(), tile_view)},
+      {"builders",
+       in_full ? View::list(statuses, [&](const Status& each) { return status_view(call, each); }) : View()}};
   return call.page({.template_name = "front", .title = title, .section = "builders", .live = true}, view);
 }
 

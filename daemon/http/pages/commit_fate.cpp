@@ -14,13 +14,15 @@ bool suspects(const Incident& incident, const std::string& sha) {
          std::ranges::any_of(incident.suspects, [&](const Suspect& each) { return each.commit.sha == sha; });
 }
 
-CommitFate find_fate(store::Store& store, const Status& status, const std::string& sha, std::optional<Build> listing,
-                     std::optional<std::int64_t> blaming) {
+CommitFate find_fate(store::Store& store, const Status& status, const std::string& sha,
+                     std::optional<Build> listing, std::optional<std::int64_t> blaming) {
   if (listing && listing->result == Result::Running) return {Kind::Building, std::move(listing)};
   const std::int64_t arrival = listing ? listing->number : 0;
-  const bool tells_nothing = listing && listing->result != Result::Passed && listing->result != Result::Failed;
-  std::optional<Build> decided =
-      tells_nothing ? store::first_decided_build(store, status.builder.name, arrival) : std::exchange(listing, std::nullopt);
+  const bool tells_nothing =
+      listing && listing->result != Result::Passed && listing->result != Result::Failed;
+  std::optional<Build> decided = tells_nothing
+                                     ? store::first_decided_build(store, status.builder.name, arrival)
+                                     : std::exchange(listing, std::nullopt);
   if (!decided) {
     if (std::ranges::count(status.builder.waiting, sha, &Commit::sha) > 0) return {Kind::Waiting};
     return {listing ? Kind::Undecided : Kind::Unseen, listing};
@@ -53,7 +55,8 @@ Mark CommitFate::mark() const {
   }
 }
 
-std::vector<CommitFate> find_fates(store::Store& store, std::span<const Status> statuses, const std::string& sha) {
+std::vector<CommitFate> find_fates(store::Store& store, std::span<const Status> statuses,
+                                   const std::string& sha) {
   std::map<std::string, Build> listings = store::builds_listing(store, sha);
   const std::map<std::string, std::int64_t> blaming = store::incidents_blaming(store, sha);
   std::vector<CommitFate> fates;
@@ -61,8 +64,10 @@ std::vector<CommitFate> find_fates(store::Store& store, std::span<const Status> 
   for (const Status& status : statuses) {
     const auto listing = listings.find(status.builder.name);
     const auto incident = blaming.find(status.builder.name);
-    fates.push_back(find_fate(store, status, sha, listing == listings.end() ? std::nullopt : std::optional(std::move(listing->second)),
-                              incident == blaming.end() ? std::nullopt : std::optional(incident->second)));
+    fates.push_back(
+        find_fate(store, status, sha,
+                  listing == listings.end() ? std::nullopt : std::optional(std::move(listing->second)),
+                  incident == blaming.end() ? std::nullopt : std::optional(incident->second)));
   }
   return fates;
 }

@@ -31,6 +31,7 @@ struct CommitFate {
 };
 
 // One for each status.
-std::vector<CommitFate> find_fates(store::Store& store, std::span<const Status> statuses, const std::string& sha);
+std::vector<CommitFate> find_fates(store::Store& store, std::span<const Status> statuses,
+                                   const std::string& sha);
 
 }  // namespace tw::http::pages

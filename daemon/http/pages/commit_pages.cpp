@@ -96,10 +96,14 @@ View tally_view(std::span<const CommitFate> fates) {
   for (const CommitFate& fate : fates) {
     if (fate.kind != Kind::Unseen) counts[fate.kind] = {fate.mark(), counts[fate.kind].second + 1};
   }
-  return View::list(counts, [](const auto& each) { return marked(each.second.first, {{"builders_count", each.second.second}}); });
+  return View::list(counts, [](const auto& each) {
+    return marked(each.second.first, {{"builders_count", each.second.second}});
+  });
 }
 
-std::int64_t usual_rows(std::span<const Status> statuses) { return statuses.size() <= kMostBuildersInFull ? kUsualRows : kUsualRowsOfFleet; }
+std::int64_t usual_rows(std::span<const Status> statuses) {
+  return statuses.size() <= kMostBuildersInFull ? kUsualRows : kUsualRowsOfFleet;
+}
 
 // Commits down and builders across. `commits` has one more than `limit` when there are more.
 View grid_view(Call& call, std::span<const Status> statuses, const std::vector<Commit>& commits,
@@ -107,7 +111,8 @@ View grid_view(Call& call, std::span<const Status> statuses, const std::vector<C
   const bool in_full = statuses.size() <= kMostBuildersInFull;
   const auto row_view = [&](const Commit& commit) {
     const std::vector<CommitFate> fates = find_fates(call.store(), statuses, commit.sha);
-    const auto seen = std::ranges::find_if(fates, [](const CommitFate& fate) { return fate.kind != Kind::Unseen; });
+    const auto seen =
+        std::ranges::find_if(fates, [](const CommitFate& fate) { return fate.kind != Kind::Unseen; });
     View row = commit_view(commit, statuses[seen == fates.end() ? 0 : seen - fates.begin()].builder);
     in_full ? row.set("cells", View::list(fates, cell_view)) : row.set("tally", tally_view(fates));
     return row;
@@ -122,7 +127,8 @@ View grid_view(Call& call, std::span<const Status> statuses, const std::vector<C
 }
 
 // Whether each failure of the commit's build is known to have come from somewhere else.
-bool is_cleared(store::Store& store, const CommitFate& fate) { const Build& build = *fate.build;
+bool is_cleared(store::Store& store, const CommitFate& fate) {
+  const Build& build = *fate.build;
   std::vector<Incident> incidents = store::incidents_of_build(store, build.builder, build.number);
   std::erase_if(incidents, [&](const Incident& each) {
     return each.verdict == Verdict::Flaky || each.verdict == Verdict::Machine ||

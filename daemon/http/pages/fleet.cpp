@@ -50,7 +50,8 @@ std::vector<SharedCause> by_cause(store::Store& store, std::span<const Incident>
   std::map<std::int64_t, std::size_t> positions;
   for (const Incident& incident : incidents) {
     const std::optional<std::int64_t> shared = store::shared_cause_of(store, incident.id);
-    const std::size_t position = shared ? positions.try_emplace(*shared, causes.size()).first->second : causes.size();
+    const std::size_t position =
+        shared ? positions.try_emplace(*shared, causes.size()).first->second : causes.size();
     if (position == causes.size()) causes.emplace_back();
     SharedCause& cause = causes[position];
     cause.push_back(&incident);
@@ -87,7 +88,8 @@ View causes_view(store::Store& store, std::span<const Status> statuses) {
     std::erase_if(causes, [](const SharedCause& cause) { return builders_of(cause).size() == 1; });
   }
   std::ranges::stable_sort(causes, std::greater(), [](const SharedCause& cause) { return cause.size(); });
-  return first_few(causes, kMostCauses, [&](const SharedCause& cause) { return shared_cause_view(store, cause); });
+  return first_few(causes, kMostCauses,
+                   [&](const SharedCause& cause) { return shared_cause_view(store, cause); });
 }
 
 View tile_view(const Status& status) {

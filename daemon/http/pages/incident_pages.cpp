@@ -103,7 +103,7 @@ Response incident(Call& call) {
       .set("opened_at_html", time_html(incident.opened_at))
       .set("controls", is_controllable(call, builder.name) || (is_on_hub && !call.config.web.token.empty()))
       .set("places", places_view(call.store(), incident))
-.set("suspects", first_few(incident.suspects, kMostRows, suspect_view))
+      .set("suspects", first_few(incident.suspects, kMostRows, suspect_view))
       .set("probes", probes_view(incident, builder, store::list_probes(call.store(), incident.id)))
       .set("alerts",
            first_few(store::deliveries_of_incident(call.store(), incident.id), kMostRows, delivery_view));
