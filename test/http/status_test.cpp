@@ -37,7 +37,7 @@ class History : public testing::Test {
   }
 
   CommitFate::Kind fate_of_first(const std::string& letters) {
-    return find_fate(store_, after(letters), "1").kind;
+    return find_fates(store_, std::array{after(letters)}, "1").front().kind;
   }
 
   TemporaryFolder folder_;
