@@ -109,7 +109,7 @@ class BuildRun {
 
   void run_until_built() {
     attempt("pull", [&] {
-      return stages_.pull(carried_, [&] {
+      return stages_.pull(sources_, [&] {
         const BuildFolder folder(config_, project_);
         folder.discard_spare();
         if (job_.clean) folder.wipe();
@@ -119,7 +119,7 @@ class BuildRun {
       });
     });
     if (config_.port) {
-      attempt("port", [&] { return stages_.port(sources_); });
+      attempt("port", [&] { return stages_.port(); });
       ported_ = blocked_.empty();
       build_.ports = stages_.ported().ports;
       build_.leftovers = stages_.ported().leftovers;

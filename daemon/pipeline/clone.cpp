@@ -53,6 +53,7 @@ std::string Clone::connect() const {
     client_.run({"init", "--quiet", "--template="});
     // GN's copy steps hard-link sources. With ctime trusted, each checkout would rewrite those.
     client_.run({"config", "core.trustctime", "false"});
+    client_.run({"config", "index.version", "4"});
     client_.run({"config", "gc.auto", "0"});
     client_.run({"config", "maintenance.auto", "false"});
     client_.run({"config", "remote.origin.url", config_.source.url});

@@ -127,7 +127,6 @@ class ProbeRun {
         graph_.clean(needed_targets(config_, graph_, lead_));
     });
     const auto is_over = [&] { return !last.passed() || last.step.name == lead_.step; };
-    if (!is_over() && lead_.step == "port") last = stages_.port(order_.port_sources);
     for (const config::Prepare& prepare : config_.prepare) {
       if (!is_over()) last = stages_.prepare(prepare);
     }

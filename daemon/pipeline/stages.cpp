@@ -34,15 +34,19 @@ StepReport Stages::pull(const std::vector<std::string>& sources, const std::func
     step.print(printable(fmt::format("{} {} ({})", revision_, commit.subject, commit.author)));
     BuildFolder(site_.config, project_).switch_back();
     tidy();
-    apply_ports(sources, step);
+    ported_ = site_.config.port ? porting::port_commits(repository_, *site_.config.port, revision_, sources)
+                                : porting::PortOutcome{.head = revision_};
+    if (!ported_.ports.empty()) step.print("with " + count_of(ported_.ports.size(), "port"));
+    clone_.check_out(ported_.head);
     return "at " + short_sha(revision_);
   });
 }
 
-StepReport Stages::port(const std::vector<std::string>& sources) {
+StepReport Stages::port() {
   return own("port", [&](RunningStep& step) {
-    apply_ports(sources, step);
-    for (const Port& port : ported_.ports) step.print(port.diff);
+    for (const Port& port : ported_.ports) {
+      step.print(fmt::format("{} [gn build] Port {}\n{}", port.commit, short_sha(port.source), port.diff));
+    }
     for (const Leftover& leftover : ported_.leftovers) {
       step.print(fmt::format("Left for a person, from {}: {}\n  {}\n{}", short_sha(leftover.source),
                              leftover.reason, join(leftover.files, "\n  "), leftover.suggestion));
@@ -52,16 +56,6 @@ StepReport Stages::port(const std::vector<std::string>& sources) {
       summary += fmt::format(", {} left for a person", ported_.leftovers.size());
     return summary;
   });
-}
-
-void Stages::apply_ports(const std::vector<std::string>& sources, RunningStep& step) {
-  const porting::PortOutcome before = std::exchange(ported_, {.head = revision_});
-  if (site_.config.port) ported_ = porting::port_commits(repository_, *site_.config.port, revision_, sources);
-  for (std::size_t index = before.ports.size(); index < ported_.ports.size(); ++index) {
-    const Port& port = ported_.ports[index];
-    step.print(fmt::format("{} [gn build] Port {}", port.commit, short_sha(port.source)));
-  }
-  if (ported_.head != before.head) clone_.check_out(ported_.head);
 }
 
 StepReport Stages::prepare(const config::Prepare& prepare) {

@@ -20,8 +20,8 @@ class Stages {
 
   // Checks the revision out with the ports of `sources` on it, after `tidy` has seen to the build folder.
   StepReport pull(const std::vector<std::string>& sources, const std::function<void()>& tidy);
-  // The same with more sources, which needs no second checkout unless they bring a port.
-  StepReport port(const std::vector<std::string>& sources);
+  // Shows the ports that pull() has made. Making them only now would take a second checkout.
+  StepReport port();
   StepReport prepare(const config::Prepare& prepare);
   StepReport generate();
   StepReport build(const std::string& name, const std::vector<std::string>& targets, std::int64_t keep_going);
@@ -36,7 +36,6 @@ class Stages {
   const porting::PortOutcome& ported() const { return ported_; }
 
  private:
-  void apply_ports(const std::vector<std::string>& sources, RunningStep& step);
   StepReport run_ninja(const std::string& name, const os::Command& command, const config::StepLimits& limits,
                        const std::function<void(std::string_view)>& on_output,
                        const std::function<void(StepReport&)>& amend);

@@ -12,9 +12,9 @@ from harness import ROOT, SCRIPT_PROJECT, results, trunkwatch, write_files
 
 
 def config_schema():
-    schema = json.loads((ROOT / "schemas/config.schema.json").read_text())
-    others = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").glob("*.schema.json")}
-    return jsonschema.Draft202012Validator(schema, resolver=jsonschema.RefResolver("", schema, others))
+    schemas = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").glob("*.schema.json")}
+    resolver = jsonschema.RefResolver("", {}, store=schemas)
+    return jsonschema.Draft202012Validator({"$ref": "config.schema.json"}, resolver=resolver)
 
 
 def test_every_command_has_help_and_is_in_the_manual():
