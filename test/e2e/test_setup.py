@@ -1,20 +1,17 @@
 """What a new user meets first: help, init, check, and a wrong configuration."""
 
-import json
 import re
 import tomllib
 
-import jsonschema
 import pytest
 from sample_project import project_files
 
 from harness import ROOT, SCRIPT_PROJECT, results, trunkwatch, write_files
+from test_alerts_chat import validate
 
 
-def config_schema():
-    schemas = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").glob("*.schema.json")}
-    resolver = jsonschema.RefResolver("", {}, store=schemas)
-    return jsonschema.Draft202012Validator({"$ref": "config.schema.json"}, resolver=resolver)
+def validate_configuration(path):
+    validate("config.schema.json", tomllib.loads(path.read_text()))
 
 
 def test_every_command_has_help_and_is_in_the_manual():
@@ -55,7 +52,7 @@ def test_only_the_url_is_needed_and_paths_start_at_the_file(upstream, tmp_path):
 def test_the_examples_load_and_fit_the_schema(example, tmp_path):
     write_files(tmp_path, {"trunkwatch.toml": example.read_text()})
     assert trunkwatch("incidents", cwd=tmp_path).stdout == "No incidents.\n"
-    config_schema().validate(tomllib.loads(example.read_text()))
+    validate_configuration(example)
 
 
 @pytest.mark.parametrize("page", ["operating.md", "migrating.md"])
@@ -90,7 +87,7 @@ def test_init_writes_a_configuration_that_works(bot, upstream, files, steps):
     upstream.push(files)
     assert "--force" in bot.run("init", upstream.work, status=2).stderr
     bot.run("init", upstream.work, "--force")
-    config_schema().validate(tomllib.loads((bot.folder / "trunkwatch.toml").read_text()))
+    validate_configuration(bot.folder / "trunkwatch.toml")
     bot.run("check")
     assert results(bot.once()) == dict.fromkeys(steps, "passed")
 
