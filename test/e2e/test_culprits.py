@@ -51,11 +51,10 @@ def test_a_test_break_alternates_between_the_commit_and_its_parent(bot, upstream
 def test_revisions_that_fail_for_another_cause_are_skipped(bot, upstream):
     start(bot, command_test("t", "[ ! -e bad ]"))
     harmless_commits(upstream, 2)
+    culprit = upstream.commit({"bad": ""})
     upstream.commit({"b.c": error("b.c", "okapi")})
     harmless_commits(upstream, 12)
     upstream.commit({"b.c": ""})
-    harmless_commits(upstream, 1)
-    culprit = upstream.commit({"bad": ""})
     incident = investigate(bot)
     assert verdict(incident) == ("culprit", culprit)
     assert "skipped" in [outcome for _, _, outcome in bot.probes(incident)]
