@@ -38,7 +38,10 @@ RunningStep::RunningStep(const Site& site, const store::StepOwner& owner, Step s
     : site_(site),
       report_{.step = started(site, owner, std::move(step))},
       log_(site.store, report_.step.id),
-      digester_({.step = report_.step.name, .patterns = site.config.digest_patterns, .build_dir = build_dir}),
+      digester_({.step = report_.step.name,
+                 .patterns = site.config.digest_patterns,
+                 .build_dir = build_dir,
+                 .checkout = weakly_canonical(site.config.clone_dir())}),
       limiter_(site.config.build.max_log_size,
                [this](std::string_view bytes) {
                  log_.append(bytes);
@@ -141,10 +144,7 @@ Digest RunningStep::digest_of(const os::Outcome& outcome) {
     digest.causes = {
         own_cause(CauseKind::Machine, step.name + " was killed, perhaps for want of memory", "killed")};
   }
-  const std::string clone = weakly_canonical(site_.config.clone_dir()).string() + "/";
   for (Cause& cause : digest.causes) {
-    // The bot's own folders mean nothing to a reader, and would fill a mail's subject.
-    cause.headline = replace_all(cause.headline, clone, "");
     // A failure that names nothing is known only by its step.
     if (cause.edges.empty() && cause.tests.empty() && cause.file.empty() &&
         cause.kind != CauseKind::Machine) {
