@@ -1,5 +1,6 @@
 #include "port/cmake_syntax.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "base/text.h"

@@ -1,5 +1,7 @@
 #include "port/gn_tokens.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "port/syntax.h"
 

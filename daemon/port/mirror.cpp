@@ -1,5 +1,7 @@
 #include "port/mirror.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "port/paths.h"
 #include "port/syntax.h"

@@ -1,5 +1,7 @@
 #include "porting/checkout.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/error.h"

@@ -1,6 +1,7 @@
 // A libFuzzer target; scripts/fuzz-port builds and runs it. The input is a CMakeLists.txt before a commit,
 // the same after it, and a BUILD.gn, with a form feed between them. Each part goes through both tokenisers.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 
