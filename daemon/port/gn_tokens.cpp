@@ -58,7 +58,7 @@ std::string gn_quote(std::string_view value) {
     if (needs_escape(letter)) literal += '\\';
     literal += letter;
   }
-  return literal + '"';
+  return replace_all(literal, "\n", "$0x0A") + '"';
 }
 
 std::string gn_unquote(std::string_view literal) {

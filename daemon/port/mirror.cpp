@@ -17,6 +17,14 @@ int likeness(const GnTarget& target, const std::string& name) {
   return target.output_name.empty() && is_named(target, name) ? 1 : 0;
 }
 
+std::vector<std::string> all_folders(const Mirror& mirror) {
+  std::vector<std::string> folders{""};
+  for (std::size_t index = 0; index < folders.size(); ++index) {
+    std::ranges::move(mirror.folders_in(folders[index]), std::back_inserter(folders));
+  }
+  return folders;
+}
+
 }  // namespace
 
 std::string Mirror::build_file(const std::string& folder) const {
@@ -30,10 +38,7 @@ std::vector<std::string> Mirror::folders_in(const std::string& folder) const {
 }
 
 std::vector<std::string> Mirror::mirrored_folders() const {
-  std::vector<std::string> folders{""};
-  for (std::size_t index = 0; index < folders.size(); ++index) {
-    std::ranges::move(folders_in(folders[index]), std::back_inserter(folders));
-  }
+  std::vector<std::string> folders = all_folders(*this);
   std::erase_if(folders, [&](const std::string& folder) { return !mirrors(folder); });
   std::ranges::sort(folders);
   return folders;
@@ -53,7 +58,7 @@ void Mirror::write(const std::string& path, std::string text) {
 std::vector<std::string> Mirror::labels_for(const std::string& name) {
   if (const auto known = labels_.find(name); known != labels_.end()) return known->second;
   if (build_texts_.empty()) {
-    for (const std::string& folder : mirrored_folders())
+    for (const std::string& folder : all_folders(*this))
       build_texts_[folder] = tree_.read(build_file(folder)).value_or("");
   }
   // A target that bears the name ends as the name does, so most files need no parsing.

@@ -1,5 +1,8 @@
 #include "porting/trees.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/files.h"
@@ -75,18 +78,20 @@ std::optional<std::string> WorkTree::read(const std::string& path) const {
   return read_file(root_ / path);
 }
 
+// Joining strings takes a fraction of the time that joining std::filesystem::paths does.
 bool WorkTree::has_file(const std::string& path) const {
-  std::error_code missing;
-  return fs::is_regular_file(fs::symlink_status(root_ / path, missing));
+  struct stat status{};
+  return lstat((root_.native() + "/" + path).c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
 std::vector<std::string> WorkTree::folders_in(const std::string& folder) const {
   std::vector<std::string> folders;
   std::error_code missing;
   for (const fs::directory_entry& entry : fs::directory_iterator(root_ / folder, missing)) {
-    const std::string name = entry.path().filename();
+    const std::string_view name = port::name_in_folder(entry.path().native());
     if (entry.is_symlink() || !entry.is_directory() || name.starts_with('.')) continue;
-    if (!fs::exists(entry.path() / ".git", missing)) folders.push_back(port::path_in(folder, name));
+    if (access((entry.path().native() + "/.git").c_str(), F_OK) != 0)
+      folders.push_back(port::path_in(folder, name));
   }
   std::ranges::sort(folders);
   return folders;

@@ -16,7 +16,8 @@ from pathlib import Path
 
 MIRROR = "llvm/utils/gn/secondary"
 SCRIPT = "llvm/utils/gn/build/sync_source_lists_from_cmake.py"
-LIMIT_MS = 50
+MOST_TIMES_SCRIPT = 0.5
+MOST_TIMES_LISTING = 2.0
 ROUNDS = 15
 
 
@@ -71,7 +72,8 @@ def check_out(root: Path, llvm: Path | None) -> None:
 
 
 def measure(root: Path, binary: str) -> bool:
-    yardstick = (sys.executable, SCRIPT) if (root / SCRIPT).exists() else ("git", "ls-tree", "-r", "HEAD")
+    has_script = (root / SCRIPT).exists()
+    yardstick = [sys.executable, SCRIPT] if has_script else ["git", "ls-tree", "-r", "HEAD"]
     unit = processor_ms(root, *yardstick)[0]
     print(f"{unit:6.1f} ms        {' '.join(yardstick[1:])}")
 
@@ -91,7 +93,7 @@ def measure(root: Path, binary: str) -> bool:
         if expected not in output:
             sys.exit(f"{name}: the port is wrong:\n{output}")
         print(f"{time:6.1f} ms {time / unit:5.2f}x {name}")
-        within = within and time < LIMIT_MS
+        within = within and time / unit < (MOST_TIMES_SCRIPT if has_script else MOST_TIMES_LISTING)
     return within
 
 

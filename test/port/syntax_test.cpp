@@ -97,6 +97,7 @@ TEST(GnSyntax, KnowsEachListByTargetVariableAndCondition) {
 
 TEST(GnSyntax, QuotingKeepsANameText) {
   EXPECT_EQ(gn_quote(R"(a"$b\c)"), R"("a\"\$b\\c")");
+  EXPECT_EQ(gn_quote("a\nb"), R"("a$0x0Ab")");
   EXPECT_EQ(gn_unquote(R"("a\"\$b\\c")"), R"(a"$b\c)");
 }
 
