@@ -47,7 +47,7 @@ bool keeps_gn_valid(std::string_view input) {
     return !finding.suggestion || is_gn(finding.suggestion->after);
   };
   const auto blames_gn = [](const Finding& finding) {
-    return contains(finding.reason, "ported: gn/lib/BUILD.gn:");
+    return finding.reason.starts_with("The change to lib/CMakeLists.txt can't be ported: gn/");
   };
   return !is_gn(parts[2]) ||
          (is_gn(ported.files.at("gn/lib/BUILD.gn")) && std::ranges::all_of(ported.findings, is_valid) &&
