@@ -14,8 +14,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-WORDS = ["getOrInsertFunction", "SmallPtrSet", "raw_ostream", "v32"]
-QUERIES = ["refs:Value", "defs:getOrInsertFunction", "getOrInsert*", "*InsertFunction", '"return nullptr"', "path:lib/IR"]
+WORDS = ["getOrInsertFunction", "SmallPtrSet", "raw_ostream"]
+QUERIES = ["refs:Value", "defs:getOrInsertFunction", "getOrInsert*", "*InsertFunction", '"return nullptr"',
+           "path:lib/IR"]
 IDENTITY = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
 
 
