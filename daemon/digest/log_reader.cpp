@@ -57,7 +57,8 @@ void LogReader::read(const Line& line) {
   if (running_ != nullptr) {
     const bool is_ninjas =
         line.text.starts_with(kFailed) || line.text.starts_with(kStopped) || parse_progress(line.text);
-    if (!held_.empty() || (is_ninjas && running_->may_have_died())) return hold(line);
+    const bool is_in_doubt = is_ninjas && running_->may_have_died() && !running_->is_sign_of_life(line.text);
+    if (!held_.empty() || is_in_doubt) return hold(line);
     const bool taken = running_->read(line);
     if (!running_->is_running()) running_ = nullptr;
     if (!taken) output_.add(line);
@@ -94,7 +95,6 @@ void LogReader::hold(const Line& line) {
 }
 
 void LogReader::give_up_on_runner(std::optional<std::int64_t> status) {
-  // Each line is held at most once more, so that a log full of dead runners takes linear time.
   std::vector<KeptLine> lines = std::exchange(held_, {});
   held_bytes_ = 0;
   std::exchange(running_, nullptr)

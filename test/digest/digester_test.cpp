@@ -142,6 +142,12 @@ TEST(Digester, ShowsTheEndOfALogThatItDoesNotKnow) {
   EXPECT_THAT(digest_of("", 3).causes.at(0).headline, HasSubstr("exit status 3"));
 }
 
+TEST(Digester, ReadsALineThatLooksLikeBothNinjasAndATests) {
+  const Digest digest = digest_of("[ RUN      ] A.B\n[1/2] winding[  FAILED  ] A.B (0 ms)\n");
+  EXPECT_THAT(digest.failed_tests, ElementsAre("A.B"));
+  EXPECT_EQ(digest.causes.at(0).kind, CauseKind::Test);
+}
+
 TEST(Digester, KeepsAThousandCausesAndShowsThemOnOneScreen) {
   std::string log;
   for (int each = 0; each < 1100; ++each)
