@@ -144,7 +144,8 @@ def test_what_the_build_changes_in_the_clone_is_not_published(bot):
 def api(bot):
     with PullRequestApi(bot.upstream.url) as server:
         write_files(bot.folder, {"github.token": TOKEN + "\r\n"})
-        start(bot, "pull-request", f'repository = "acme/widgets"\napi_url = "{server.url}"\ntoken_file = "github.token"')
+        start(bot, "pull-request",
+              f'repository = "acme/widgets"\napi_url = "{server.url}"\ntoken_file = "github.token"')
         yield server
 
 
