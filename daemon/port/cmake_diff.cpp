@@ -1,6 +1,7 @@
 #include "port/cmake_diff.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace tw::port {
 
@@ -51,12 +52,12 @@ void CmakeDiff::match_by_content(std::size_t list, std::set<std::size_t>& taken)
 }
 
 void CmakeDiff::match_targets() {
-  for (auto list = after.lists.rbegin(); list != after.lists.rend(); ++list) {
-    if (list->defines_target) targets_of_[list->owner].insert(list->owner);
+  for (const CmakeList& list : std::views::reverse(after.lists)) {
+    if (list.defines_target) targets_of_[list.owner].insert(list.owner);
   }
-  for (auto list = after.lists.rbegin(); list != after.lists.rend(); ++list) {
-    const std::set<std::string> targets = targets_of(list->owner);
-    for (const std::string& variable : list->variables)
+  for (const CmakeList& list : std::views::reverse(after.lists)) {
+    const std::set<std::string> targets = targets_of(list.owner);
+    for (const std::string& variable : list.variables)
       targets_of_[variable].insert(targets.begin(), targets.end());
   }
   const auto names_in = [](const CmakeFolder& revision) {

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 #include "port/cmake_names.h"
@@ -338,10 +339,10 @@ std::set<std::string> CmakeFolder::files_of(const std::string& owner) const {
   std::set<std::string> files;
   std::set<std::string> reached{owner};
   // A variable is set before it is used, so one pass from the end finds all.
-  for (auto list = lists.rbegin(); list != lists.rend(); ++list) {
-    if (list->subtracts || !reached.contains(list->owner)) continue;
-    files.insert(list->files.begin(), list->files.end());
-    reached.insert(list->variables.begin(), list->variables.end());
+  for (const CmakeList& list : std::views::reverse(lists)) {
+    if (list.subtracts || !reached.contains(list.owner)) continue;
+    files.insert(list.files.begin(), list.files.end());
+    reached.insert(list.variables.begin(), list.variables.end());
   }
   return files;
 }

@@ -64,7 +64,7 @@ std::vector<std::vector<std::string>> CmakeNames::unroll(std::span<const std::st
   for (const std::string& value : known->second) {
     for (std::string& argument : rounds.emplace_back(written)) {
       expanded_bytes_ +=
-          sizeof(argument) + argument.size() + std::ranges::count(argument, '$') * value.size();
+          sizeof(std::string) + argument.size() + std::ranges::count(argument, '$') * value.size();
       if (expanded_bytes_ > kMaxExpansionBytes) return {written};
       argument = replace_all(argument, reference, value);
     }

@@ -9,16 +9,16 @@
 namespace tw::port {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
+using Choices = std::initializer_list<std::string_view>;
 
-bool is_any(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
+bool is_any(std::string_view word, Choices words) { return std::ranges::find(words, word) != words.end(); }
 
 // Whether one of the parts between underscores is among `words`.
-bool has_word(std::string_view name, Words words) {
+bool has_word(std::string_view name, Choices words) {
   return std::ranges::any_of(split(name, '_'), [&](std::string_view part) { return is_any(part, words); });
 }
 
-bool ends_with_any(std::string_view word, Words ends) {
+bool ends_with_any(std::string_view word, Choices ends) {
   return std::ranges::any_of(ends, [&](std::string_view end) { return word.ends_with(end); });
 }
 

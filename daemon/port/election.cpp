@@ -16,7 +16,8 @@ std::string last_word(std::string_view file) {
   const std::string_view stem = stem_of(file);
   std::size_t start = stem.size();
   while (start > 0 && !contains("_-.", stem.substr(start - 1, 1))) {
-    if (is_upper(stem[--start]) && (start == 0 || !is_upper(stem[start - 1]))) break;
+    --start;
+    if (is_upper(stem[start]) && (start == 0 || !is_upper(stem[start - 1]))) break;
   }
   return to_lower(stem.substr(start));
 }

@@ -40,6 +40,7 @@ ListStyle style_of(const GnFile& file, const GnList& list) {
 // For a list with several items on a line, which keeps its shape.
 std::vector<Replacement> edit_in_line(const GnFile& file, const GnList& list, const ListEdit& edit) {
   std::vector<std::string> added;
+  added.reserve(edit.insertions.size());
   for (const Insertion& insertion : edit.insertions) added.push_back(insertion.literal);
   std::ranges::sort(added);
   std::size_t kept_end = list.items.size();

@@ -116,6 +116,7 @@ Rows read_rows(const GnFile& file, const GnList& list) {
 
   const CommentReader comments(read.rows);
   std::vector<std::size_t> lengths;
+  lengths.reserve(read.rows.size());
   for (std::size_t index = 0; index < read.rows.size(); ++index)
     lengths.push_back(comments.heading_length(index));
   for (std::size_t index = 0; index < read.rows.size(); ++index) {

@@ -45,6 +45,7 @@ std::optional<FileEdit> suggest_branch(const GnScope& scope, const CmakeFolder& 
   if (best == votes.end() || best->second == 0) return std::nullopt;
   const SourceList& home = scope.lists[best->first];
   std::vector<std::string> names;
+  names.reserve(open.files.size());
   for (const std::string& file : open.files) names.push_back(relative_to(file, home.folder));
   return draft_branch(*home.file, home.syntax(), list, std::move(names));
 }

@@ -98,6 +98,7 @@ class RowEditor {
   void merge(Run& run) const {
     const bool by_name = style_.sorted || std::ranges::is_sorted(run.lines, by_literal);
     std::vector<std::pair<std::string_view, std::size_t>> order;
+    order.reserve(run.lines.size());
     for (std::size_t index = 0; index < run.lines.size(); ++index)
       order.emplace_back(run.lines[index].row.literal, index);
     std::ranges::sort(order);

@@ -1,5 +1,6 @@
 // The laws of porting, on projects and commits that are drawn from a seed.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <array>

@@ -1,5 +1,6 @@
 #include "port/syntax.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "port/cmake_folder.h"
