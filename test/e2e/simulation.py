@@ -89,6 +89,9 @@ class Trial:
         (self.folder / "fates").write_text("")
         history.begin(self.folder)
         assert self.build()["result"] == "passed"
+        # It must follow the branch from here, to know which commits need ports.
+        self.witness.configure(bot_tables([], build='targets = ["build.ninja"]'))
+        self.witness.once()
         if history.scenario == "flake":
             rate = chance.choice(FLAKE_RATES)
             fates = ["fail"] + ["fail" if chance.random() < rate else "pass" for _ in range(1000)]
