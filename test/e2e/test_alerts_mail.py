@@ -1,9 +1,12 @@
 """Who gets which mail, through a real SMTP server."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
 from alert_servers import AUTHOR, ERROR, OWNER, Certificate, MailServer, failing, start_green
-from harness import SCRIPT_PROJECT, write_files
+from harness import PATIENCE, SCRIPT_PROJECT, wait_until, write_files
 
 
 @pytest.fixture
@@ -167,3 +170,16 @@ def test_reminders_go_to_the_owners_until_acknowledged(bot, upstream, server):
     bot.run("acknowledge", 1)
     bot.once()
     assert (kinds(server), kinds(server, AUTHOR)) == (["culprit", "reminder"], ["culprit"])
+
+
+def test_stuck_builder_is_told_once(bot, upstream, server):
+    start_green(bot, server.toml() + '[alerts]\ngather = "1ms"\n[build]\nretry = "20ms"\n')
+    with contextlib.closing(sqlite3.connect(bot.state / "trunkwatch.db", timeout=PATIENCE)) as database:
+        database.execute("CREATE TRIGGER jam BEFORE INSERT ON builds BEGIN SELECT raise(ABORT, 'jammed'); END")
+        upstream.push({"a.txt": "a"})
+        bot.start()
+        wait_until(lambda: server.mails and bot.daemon_log().count("jammed") > 6)
+        assert bot.request("/healthz")[0] == 503
+        database.execute("DROP TRIGGER jam")
+    assert bot.finished(2)["result"] == "passed"
+    assert (kinds(server), server.tries) == (["stuck"], [OWNER]) and "jammed" in server.mails[0].text

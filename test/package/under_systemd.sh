@@ -65,7 +65,7 @@ echo 'misspelt = 1' >>"$config"
 if systemctl reload "$unit"; then false; fi
 sed -i 's/^misspelt.*/search = { enabled = false }/' "$config"
 systemctl reload "$unit"
-await journalctl -q -u "$unit" --grep reloaded
+await journalctl -q -u "$unit" --grep 'info: reloaded'
 
 echo "== the watchdog leaves a live bot alone, and restarts a frozen one"
 sleep 25
@@ -74,11 +74,18 @@ systemctl kill --kill-whom=main --signal=STOP "$unit"
 await has NRestarts 1
 await has ActiveState active
 
-echo "== the hub's unit serves"
-printf 'state_dir = "/var/lib/trunkwatch-hub"\nweb = { listen = "127.0.0.1:8081" }\n' >/etc/trunkwatch/hub.toml
+echo "== the hub's unit takes the builder's results"
+cp -p /etc/trunkwatch/{linux,hub}.env
+cat >/etc/trunkwatch/hub.toml <<'TOML'
+state_dir = "/var/lib/trunkwatch-hub"
+web = { listen = "127.0.0.1:8081" }
+builder = [{ name = "linux", token_env = "TOKEN" }]
+TOML
 systemctl start trunkwatch-hub
 systemctl reload trunkwatch-hub
-await curl -fsS -o /dev/null http://127.0.0.1:8081/
+echo 'hub = { url = "http://127.0.0.1:8081", token_env = "TOKEN" }' >>"$config"
+systemctl reload "$unit"
+await curl -fs -o /dev/null http://127.0.0.1:8081/linux/1/
 
 echo "== an upgrade restarts it, and a purge stops it and keeps the history"
 before=$(systemctl show --value -p MainPID "$unit")
