@@ -229,3 +229,14 @@ def test_a_removed_log_is_not_passed_off_as_having_no_match(bot, upstream):
     bot.start("serve")
     assert warning in bot.get("/linux/1/search?q=building")
     assert warning not in bot.get("/linux/2/search?q=building")
+
+
+def test_without_a_revert_the_fix_is_among_the_commits_of_the_closing_build(bot, upstream):
+    upstream.push(FILES | {"lib/area.c": BAD})
+    bot.once(1)
+    commits = [upstream.commit({"lib/area.c": GOOD}), upstream.push({"notes.txt": "one\n"})]
+    bot.once()
+    bot.start("serve")
+    (incident,) = bot.get("/api/v1/failures?q=width")["failures"][0]["incidents"]
+    assert [fix["sha"] for fix in incident["fixes"]] == commits
+    assert "Fixed by one of 2 commits" in bot.get("/failures?q=width")
