@@ -95,7 +95,7 @@ std::optional<Snapshot> read_snapshot(sql::Query row) {
   return Snapshot{row.get<std::int64_t>(0), row.get<std::string>(1)};
 }
 
-const std::filesystem::path& writable(const std::filesystem::path& file) {
+std::filesystem::path writable(const std::filesystem::path& file) {
   std::error_code error;
   std::filesystem::create_directories(std::filesystem::absolute(file).parent_path(), error);
   if (!error && std::filesystem::is_directory(file)) error = make_error_code(std::errc::is_a_directory);

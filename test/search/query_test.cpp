@@ -1,5 +1,6 @@
 #include "search/query.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
