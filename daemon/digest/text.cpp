@@ -104,6 +104,7 @@ std::string to_text(const Digest& digest) {
 
   // The short causes go first, so that the long ones can share what they leave.
   std::vector<std::pair<std::size_t, std::size_t>> by_size;
+  by_size.reserve(in_full);
   for (std::size_t index = 0; index < in_full; ++index)
     by_size.emplace_back(describe(causes[index], kOneCauseBytes).size(), index);
   std::ranges::sort(by_size);

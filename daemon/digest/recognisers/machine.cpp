@@ -136,11 +136,13 @@ Rule locked_file() {
 }
 
 Rule network() {
+  const std::string unreachable =
+      R"(Could(?: not|n't) resolve (?:host|proxy)|Temporary failure in name resolution|)"
+      R"(Name or service not known|Connection (?:refused|timed out|reset by peer)|Network is unreachable|)"
+      R"(No route to host|Failed to connect to |Couldn't connect to server|(?:HTTP Error|returned error:) 5\d\d)";
   return environment(
       "network",
-      {R"(^(?:\S+: | +).*(?:Could(?: not|n't) resolve (?:host|proxy)|Temporary failure in name resolution|)"
-       R"(Name or service not known|Connection (?:refused|timed out|reset by peer)|Network is unreachable|)"
-       R"(No route to host|Failed to connect to |Couldn't connect to server|(?:HTTP Error|returned error:) 5\d\d))",
+      {R"(^(?:\S+: | +).*(?:)" + unreachable + ")",
        R"(^fatal: (?:unable to (?:access '|connect)|Could not read from remote|.* does not appear to be a git repo))",
        R"(^fatal: (?:[Tt]he remote end hung up|early EOF|Authentication failed))",
        R"(^fatal: repository '.*' (?:not found|does not exist)|^error: RPC failed|Permission denied \(publickey)",

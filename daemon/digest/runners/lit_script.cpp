@@ -46,13 +46,12 @@ std::string unescape_python(std::string_view text) {
 }  // namespace
 
 void LitScript::read(const Line& line) {
+  const bool is_dumped = state_.in_input_dump && !line.text.starts_with('#');
   if (const auto quoted = after(line.text, "# |")) {
     read_output({quoted->substr(quoted->empty() ? 0 : 1), line.offset});
-  } else if (state_.in_input_dump && !line.text.starts_with('#')) {
-    read_output(line);
-  } else if (line.text.starts_with("b\"") || line.text.starts_with("b'")) {
+  } else if (!is_dumped && (line.text.starts_with("b\"") || line.text.starts_with("b'"))) {
     read_python_bytes(line);
-  } else if (!read_frame(line) && !read_shell(line)) {
+  } else if (is_dumped || (!read_frame(line) && !read_shell(line))) {
     read_output(line);
   }
 }
