@@ -140,7 +140,7 @@ class Demo:
         self.git("init", "-q", "-b", "work")
         self.push(("Ada", "Begin the project", project_files()))
         mail_port = free_port()
-        post_office = Controller(self.mailbox, hostname="127.0.0.1", port=mail_port)
+        post_office: Any = Controller(self.mailbox, hostname="127.0.0.1", port=mail_port)
         post_office.start()
         settings = CONFIGURATION.format(web_port=free_port(port), mail_port=mail_port, gather=int(self.pause * 300) + 1)
         (self.folder / "trunkwatch.toml").write_text(settings + bot_tables())

@@ -132,7 +132,8 @@ def project_files(modules: Mapping[str, Sequence[str]] = MODULES) -> Files:
                'script_executable = "/usr/bin/python3"\n',
         "gn/BUILDCONFIG.gn": 'set_default_toolchain("//gn/toolchain:gcc")\n',
         "gn/toolchain/BUILD.gn": TOOLCHAIN,
-        "gn/run_lit.py": f"import sys\nsys.path.insert(0, {LIT.rpartition('/')[0]!r})\nfrom lit.main import main\nmain()\n",
+        "gn/run_lit.py": f"import sys\nsys.path.insert(0, {LIT.rpartition('/')[0]!r})\n"
+                         "from lit.main import main\nmain()\n",
         "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(sample CXX)\ninclude_directories(include)\n"
                           + "".join(f"add_subdirectory({folder})\n" for folder in folders),
         "include/core.h": "int scaled(int size);\n",

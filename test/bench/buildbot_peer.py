@@ -34,7 +34,8 @@ class Buildbot:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         self.address, self.database, self.builds = f"http://127.0.0.1:{port}", folder / "state.sqlite", 0
-        write_files(folder, EMPTY_PAGES | {"master.cfg": MASTER.format(script=str(script), port=port, address=self.address)})
+        master = MASTER.format(script=str(script), port=port, address=self.address)
+        write_files(folder, EMPTY_PAGES | {"master.cfg": master})
         options = {"cwd": folder, "env": ENVIRONMENT | {"PYTHONPATH": os.fspath(folder)}, "stdout": subprocess.DEVNULL}
         subprocess.run(["buildbot", "create-master", "-q", "."], check=True, **options)
         self.process = subprocess.Popen(["buildbot", "start", "--nodaemon"], **options)

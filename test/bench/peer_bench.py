@@ -31,15 +31,16 @@ class Trunkwatch:
         upstream.push(SCRIPT_PROJECT)
         self.bot = Bot(folder, upstream)
         write_files(folder, {"token": "token"})
-        self.bot.configure(f'[[prepare]]\nname = "it"\ncommand = ["sh", "{script}"]\n[investigation]\nenabled = false\n',
-                           web='token_file = "token"', poll="1h", search=True)
+        self.bot.configure(f'[[prepare]]\nname = "it"\ncommand = ["sh", "{script}"]\n'
+                           '[investigation]\nenabled = false\n', web='token_file = "token"', poll="1h", search=True)
         self.bot.start()
         self.builds = self.bot.finished(1)["number"]
         self.address, self.process, self.database = self.bot.address, self.bot.process, folder / "state/trunkwatch.db"
 
     def trigger(self):
         self.builds += 1
-        assert self.bot.request("/api/v1/builders/linux/rebuild", "POST", {"Authorization": "Bearer token"}, b"")[0] < 300
+        answer = self.bot.request("/api/v1/builders/linux/rebuild", "POST", {"Authorization": "Bearer token"}, b"")
+        assert answer[0] < 300
 
     def has_finished(self):
         return re.search(rb'"result": ?"(passed|failed)", ?"flaky"',

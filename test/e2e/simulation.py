@@ -131,7 +131,8 @@ class Trial:
                 self.complain("culprits missed", [each["explanation"] for each in incidents if fault.explains(each)])
                 continue
             self.counts["culprits named"] += 1
-            line = self.upstream.git("rev-list", "--reverse", "{last_good}..{first_revision}".format(**naming[0])).split()
+            searched = "{last_good}..{first_revision}".format(**naming[0])
+            line = self.upstream.git("rev-list", "--reverse", searched).split()
             self.counts["commits searched"] += len(line)
             self.counts["probes by plain bisection"] += plain_bisection(len(line), line.index(fault.sha) + 1)
             for incident in naming:

@@ -170,8 +170,9 @@ def test_probes_apply_their_ports_run_only_what_failed_and_leave_the_next_build_
     culprit = upstream.commit({"lib/shapes/area.cpp": function_source("shapes", "area", "size")})
     harmless_commits(upstream, 1)
     assert verdict(investigate(bot)) == ("culprit", culprit)
-    assert set(bot.query("SELECT name, (SELECT sum(value) FROM json_each(test_totals, '$.totals') WHERE key != 'EXCLUDED') FROM steps"
-                         " WHERE probe_id AND name LIKE 'test %'")) == {("test check-shapes", 1)}
+    assert set(bot.query("SELECT name, (SELECT sum(value) FROM json_each(test_totals, '$.totals')"
+                         " WHERE key != 'EXCLUDED') FROM steps WHERE probe_id AND name LIKE 'test %'")) == {
+        ("test check-shapes", 1)}
     upstream.push({"README.md": "Reworded.\n"})
     build = bot.once(status=1)
     assert build["digest"]["failed_tests"] == ["shapes :: area.test"] and len(bot.incidents()) == 1

@@ -31,7 +31,7 @@ class SlowWebhook(Service):
 
 
 def processes_in(folder):
-    return [each for each in psutil.process_iter(["cwd", "cmdline"]) if (each.info["cwd"] or "").startswith(str(folder))]
+    return [each for each in psutil.process_iter(["cwd"]) if (each.info["cwd"] or "").startswith(str(folder))]
 
 
 def phase_of(bot, process, webhook, last_step):

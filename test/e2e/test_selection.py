@@ -62,7 +62,8 @@ def test_a_file_that_a_generator_includes_reaches_its_suite(bot, upstream):
 
 def test_cmake_uses_ninjas_graph(bot, upstream):
     bot.configure("".join(f'[[test]]\ntarget = "check-{name}"\npaths = ["data/{name}"]\n' for name in ("one", "two")))
-    files = {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nconfigure_file(version.in version.h)\n"}
+    files = {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p C)\n"
+                               "configure_file(version.in version.h)\n"}
     for name in ("one", "two"):
         files["CMakeLists.txt"] += f"add_executable({name} {name}.c)\nadd_custom_target(check-{name} COMMAND {name})\n"
         files |= {f"{name}.c": f'#include "my {name}.h"\nint main(void) {{ return 0; }}\n', f"my {name}.h": ""}

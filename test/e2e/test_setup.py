@@ -63,8 +63,8 @@ def test_the_manuals_examples_load(page, tmp_path):
 
 
 def test_the_schema_and_the_manual_have_every_key():
-    asked_for = re.compile(r'\.(text|texts|text_map|boolean|integer|duration|size|path|repository_path|choice<\w+>|secret)'
-                           r'\("(\w+)"|(read_http_url)\(table, "(\w+)"')
+    asked_for = re.compile(r'\.(text|texts|text_map|boolean|integer|duration|size|path|repository_path|choice<\w+>'
+                           r'|secret)\("(\w+)"|(read_http_url)\(table, "(\w+)"')
     keys = {match[2] + "_file" if match[1] == "secret" else match[2] or match[4]
             for source in (ROOT / "daemon/config").glob("*.cpp") for match in asked_for.finditer(source.read_text())}
     assert {"state_dir", "keep_going", "token_file", "public_url"} <= keys

@@ -52,9 +52,9 @@ def sample(bot):
 def test_memory_descriptors_threads_and_files_stay_flat(bot, upstream):
     samples, done = [], threading.Event()
     with Service() as webhook, ThreadPoolExecutor() as readers:
-        toml = command_test("t", "seq 1000") + webhook.toml(builds=True, max_per_hour=10000) + '[alerts]\ngather = "1ms"\n'
+        alerts = webhook.toml(builds=True, max_per_hour=10000) + '[alerts]\ngather = "1ms"\n'
         start(bot)
-        bot.configure(toml, poll="1h", search=True)
+        bot.configure(command_test("t", "seq 1000") + alerts, poll="1h", search=True)
         commits = make_commits(upstream)
         bot.start()
         wait_until(lambda: bot.request("/search?q=zebra")[0] == 200)
