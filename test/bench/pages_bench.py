@@ -2,8 +2,8 @@
 
 usage: TRUNKWATCH=BINARY pages_bench.py [FOLDER]
 
-A folder keeps the history for the next run. Rates are also given as a share of that of /robots.txt, which
-reads nothing.
+A folder keeps the history, 700 MB, for the next run. The limits are on wall time, so they need an idle machine;
+the server's processor time is given too.
 """
 
 import contextlib
@@ -109,11 +109,16 @@ def time_page(bot, path, rounds=ROUNDS):
     return median
 
 
-def rate(bot, path, *options):
-    report = subprocess.run(["wrk", "-t1", "-c16", "-d3s", *options, bot.address + path],
+def rate(bot, name, path, *options):
+    """Prints and returns the requests a second."""
+    before = processor_ms(bot)
+    report = subprocess.run(["wrk", "-t1", "-c16", "-d5s", *options, bot.address + path],
                             check=True, capture_output=True, text=True).stdout
     assert "Non-2xx" not in report, report
-    return float(re.search(r"Requests/sec:\s*(\S+)", report)[1])
+    each = (processor_ms(bot) - before) / int(re.search(r"(\d+) requests in", report)[1])
+    per_second = float(re.search(r"Requests/sec:\s*(\S+)", report)[1])
+    print(f"{per_second:7.0f} a second, {each:.3f} ms of CPU each: {name}")
+    return per_second
 
 
 def measure(bot):
@@ -131,9 +136,9 @@ def measure(bot):
     time_page(bot, log + "?go=next&find=absent", rounds=3)
 
     write_files(bot.folder, {"older.lua": OLDER_BUILDS})
-    floor, newest = rate(bot, "/robots.txt"), rate(bot, "/api/v1/builders/linux/builds?limit=50")
-    for name, each in ("the last 50 builds", newest), ("any 50", rate(bot, "/", "-s", bot.folder / "older.lua")):
-        print(f"{each:7.0f} requests a second ({each / floor:.0%} of /robots.txt) for {name}")
+    rate(bot, "/robots.txt, which reads nothing", "/robots.txt")
+    newest = rate(bot, "the last 50 builds", "/api/v1/builders/linux/builds?limit=50")
+    rate(bot, "any 50 builds", "/", "-s", bot.folder / "older.lua")
     return slowest < PAGE_LIMIT_MS and newest >= LEAST_RATE
 
 
