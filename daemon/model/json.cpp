@@ -11,6 +11,13 @@ void read(const Json& json, const char* key, T& field) {
   if (const auto found = json.find(key); found != json.end() && !found->is_null()) found->get_to(field);
 }
 
+// An object that outgrows its room copies all its members, whole lists too.
+Json object_with_room(std::size_t members) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(members);
+  return json;
+}
+
 std::string read_text(const Json& json, const char* key) {
   std::string text;
   read(json, key, text);
@@ -72,6 +79,7 @@ void from_json(const Json& json, Digest& digest) {
 }
 
 void to_json(Json& json, const Commit& commit) {
+  json = object_with_room(8);
   json["sha"] = commit.sha;
   json["author"] = commit.author;
   json["email"] = commit.email;
@@ -149,6 +157,7 @@ void to_json(Json& json, const Step& step) {
 }
 
 void to_json(Json& json, const Build& build) {
+  json = object_with_room(16);
   json["id"] = build.id;
   json["builder"] = build.builder;
   json["number"] = build.number;
