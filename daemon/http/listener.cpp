@@ -9,6 +9,8 @@
 #include <mutex>
 #include <thread>
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "http/connection.h"

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include <ranges>
+
 #include "store/build_row.h"
 #include "store/commits.h"
 

@@ -3,6 +3,8 @@
 #include <rapidcheck.h>
 #include <rapidcheck/gtest.h>
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "base/text.h"
 #include "http/log/finder.h"
@@ -86,6 +88,10 @@ TEST_F(Log, PagingThroughHugeLinesLosesNothing) {
   EXPECT_TRUE(forwards == text);
   EXPECT_TRUE(backwards == text);
   EXPECT_LE(read_window(store_, step, 300'000, 150, 350).bytes.size(), 150'000U);
+}
+
+TEST_F(Log, FindsBackwardsAMatchThatEndsSeveralChunksLater) {
+  EXPECT_EQ(find_in_log(store_, write({"abc a", "b", "c"}), {"abc", 5, true}).offset, 4);
 }
 
 TEST_F(Log, FindsAcrossColours) {

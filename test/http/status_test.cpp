@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <fmt/format.h>
+
+#include <map>
+
 #include "base/files.h"
 #include "http/pages/commit_fate.h"
 #include "http/pages/trends.h"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "store/logs.h"
+#include "store/log_lines.h"
 
 namespace tw::http {
 namespace {
@@ -44,7 +44,8 @@ class Scanner {
 
   // The first match that starts in [from, to), or the last.
   LogFinding scan(std::int64_t from, std::int64_t to, bool backwards) const {
-    std::string edge = backwards ? store::read_step_log(store_, step_.id, to).substr(0, kLongestMatch) : "";
+    std::string edge =
+        backwards ? store::read_log_range(store_, step_.id, to, to + std::int64_t{kLongestMatch}).bytes : "";
     for (std::int64_t at = backwards ? to - 1 : from; at >= from && at < to + std::ssize(edge);) {
       if (Clock::now() > deadline_)
         return {LogFinding::Outcome::OutOfTime, backwards ? at + 1 : at - std::ssize(edge)};

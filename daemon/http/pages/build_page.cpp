@@ -67,6 +67,7 @@ View steps_view(const Build& build) {
     const double width =
         std::clamp(percent(step.finished_at.value_or(now()) - step.started_at), kThinnest, 100 - start);
     std::vector<std::string> totals;
+    totals.reserve(step.tests.totals.size());
     for (const auto& [code, count] : step.tests.totals)
       totals.push_back(fmt::format("{} {}", count, to_lower(code)));
     std::string details = join(totals, ", ");

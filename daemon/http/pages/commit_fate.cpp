@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <map>
+
 #include "store/commits.h"
 
 namespace tw::http::pages {

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <set>
+
+#include <map>
+
 #include "base/text.h"
 #include "git/repository.h"
 #include "http/pages/commit_fate.h"

@@ -1,5 +1,9 @@
 #include <algorithm>
 
+#include <set>
+
+#include <map>
+
 #include "base/text.h"
 #include "http/pages/pages.h"
 #include "http/pages/parts.h"
