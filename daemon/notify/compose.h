@@ -33,6 +33,7 @@ struct Story {
   std::vector<Incident> others;  // The builder's other open incidents.
   std::string withdrawn;         // The hash of a culprit that was just withdrawn.
   std::vector<Place> places;     // On a hub: how the other builders have fared.
+  std::vector<Incident> alike;   // Further incidents that the same message tells of.
 };
 
 Message incident_message(const Story& story, Topic topic, Role role);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kMostSuspects = 8;
 constexpr std::size_t kMostOthers = 5;
+constexpr std::size_t kMostAlike = 15;
 
 std::string since(const Incident& incident) {
   return incident.first_build ? fmt::format(" since build {}", *incident.first_build) : "";
@@ -52,6 +53,7 @@ Section commits(const Story& story) {
 Section other_incidents(const Story& story, Role role, const std::string& heading) {
   Section section{.heading = heading};
   for (const Incident& other : story.others) {
+    if (std::ranges::count(story.alike, other.id, &Incident::id) > 0) continue;
     if (other.muted || other.verdict == Verdict::Flaky) continue;
     if (other.verdict == Verdict::Machine && role != Role::Owner) continue;
     if (section.items.size() == kMostOthers) {
@@ -138,6 +140,21 @@ void tell_withdrawn(const Story& story, Role role, Message& message) {
   message.data["withdrawn"] = story.withdrawn;
 }
 
+void add_alike(const Story& story, Message& message) {
+  constexpr std::ptrdiff_t kAfterTheError = 3;
+  const std::string more = count_of(story.alike.size(), "more cause");
+  Section section{.heading = "And " + more};
+  for (const Incident& each : std::span(story.alike).first(std::min(story.alike.size(), kMostAlike))) {
+    section.items.push_back({.label = fmt::format("Incident {}", each.id),
+                             .url = story.site.incident_url(each.id),
+                             .text = each.cause.headline});
+  }
+  section.more_items = story.alike.size() - section.items.size();
+  message.title += ", with " + more;
+  message.sections.insert(message.sections.begin() + std::min(kAfterTheError, std::ssize(message.sections)),
+                          section);
+}
+
 }  // namespace
 
 Message incident_message(const Story& story, Topic topic, Role role) {
@@ -182,6 +199,7 @@ Message incident_message(const Story& story, Topic topic, Role role) {
     std::ranges::copy(spread_items(story.places), std::back_inserter(message.sections.front().items));
     message.data["places"] = story.places;
   }
+  if (!story.alike.empty()) add_alike(story, message);
   return message;
 }
 

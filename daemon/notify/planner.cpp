@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "base/crypto.h"
 #include "base/text.h"
@@ -33,6 +34,8 @@ struct Reader {
   std::string recipient;
   Role role;
 
+  auto operator<=>(const Reader&) const = default;
+
   bool got(const Delivery& delivery) const {
     return delivery.channel == channel->name && delivery.recipient == recipient &&
            delivery.state != DeliveryState::Dropped && delivery.state != DeliveryState::Refused;
@@ -48,6 +51,27 @@ std::optional<Topic> last_told(const Reader& reader, const std::vector<Delivery>
     if (reader.got(each) && each.topic != Topic::Reminder) told = each.topic;
   }
   return told;
+}
+
+// What is due to be said of one incident, and to whom.
+struct Telling {
+  Story story;
+  std::vector<std::pair<Reader, Topic>> due;
+};
+
+std::string blamed_in(const Story& story) {
+  return story.incident.culprit ? story.incident.culprit->sha : story.withdrawn;
+}
+
+// A person gets one message for a builder's incidents that agree in this: they have one culprit or, with
+// none, came with one build. A program gets one for each.
+auto likeness(const Story& story, const Reader& reader) {
+  const Incident& incident = story.incident;
+  const std::string blamed = blamed_in(story);
+  const bool stands_alone = reader.channel->is_for_programs() || !incident.first_build;
+  return std::tuple(stands_alone ? incident.id : 0, blamed,
+                    blamed.empty() ? incident.first_build : std::nullopt, incident.needs_port,
+                    incident.verdict == Verdict::Machine);
 }
 
 class Planner {
@@ -81,26 +105,27 @@ class Planner {
 
   void plan_reminders(Duration interval) {
     for (const Builder& builder : store::list_builders(store_)) {
+      std::vector<Telling> tellings;
       for (const Incident& incident : store::open_incidents(store_, builder.name)) {
         const std::vector<Delivery> history = store::deliveries_of_incident(store_, incident.id);
-        std::vector<Reader> due;
+        std::vector<std::pair<Reader, Topic>> due;
         for (const Reader& reader : readers_) {
           const auto last = std::find_if(history.rbegin(), history.rend(),
                                          [&](const Delivery& each) { return reader.got(each); });
           if (last == history.rend() || !incident::wants_reminders(reader.role, incident)) continue;
           // No reminders pile up behind a message that is still waiting.
-          if (is_due(last->finished_at.value_or(time_) + interval)) due.push_back(reader);
+          if (is_due(last->finished_at.value_or(time_) + interval)) due.emplace_back(reader, Topic::Reminder);
         }
         if (due.empty()) continue;
         if (!is_shared_news(Topic::Reminder, {}, incident, store::list_sharers(store_, incident.id)))
           continue;
-        sql::Transaction transaction(store_);
-        Story story = story_of(incident);
-        story.places = store::find_spread(store_, incident);
-        tell_story(story, Topic::Reminder, due);
-        transaction.commit();
-        is_due(time_ + interval);
+        tellings.push_back({story_of(incident), std::move(due)});
       }
+      if (tellings.empty()) continue;
+      sql::Transaction transaction(store_);
+      tell(tellings);
+      transaction.commit();
+      is_due(time_ + interval);
     }
   }
 
@@ -153,8 +178,7 @@ class Planner {
       }
     }
     for (const auto& [key, is_new] : builds) tell_of_build(key.first, key.second, is_new);
-    for (const auto& [id, news] : by_incident)
-      tell_of_incident(store::find_incident(store_, id).value(), news);
+    tell_of_incidents(by_incident);
     for (const auto& [key, same] : notices) tell_owners(notice_message(site_of(key.first), same));
   }
 
@@ -172,7 +196,25 @@ class Planner {
     post(build_message(site_of(builder), *build), readers);
   }
 
-  void tell_of_incident(const Incident& incident, const std::vector<Event>& events) {
+  // Builder by builder, since on a hub what is due for one depends on what was said of those before it.
+  void tell_of_incidents(const std::map<std::int64_t, std::vector<Event>>& news) {
+    std::vector<std::string> builders;
+    for (const auto& [id, events] : news) {
+      if (std::ranges::count(builders, events.front().builder) == 0)
+        builders.push_back(events.front().builder);
+    }
+    for (const std::string& builder : builders) {
+      std::vector<Telling> tellings;
+      for (const auto& [id, events] : news) {
+        if (events.front().builder != builder) continue;
+        Telling telling = telling_of(store::find_incident(store_, id).value(), events);
+        if (!telling.due.empty()) tellings.push_back(std::move(telling));
+      }
+      tell(tellings);
+    }
+  }
+
+  Telling telling_of(const Incident& incident, const std::vector<Event>& events) {
     Story story = story_of(incident);
     std::set<EventKind> news;
     for (const Event& event : events) {
@@ -184,16 +226,43 @@ class Planner {
     if (const std::optional<Reader> author = author_of(incident, history)) readers.push_back(*author);
     const std::vector<store::Sharer> sharers = store::list_sharers(store_, incident.id);
     const bool is_held = store::has_held_events(store_, incident.id);  // Its culprit is told when they come.
-    std::map<Topic, std::vector<Reader>> audiences;
+    std::vector<std::pair<Reader, Topic>> due;
     for (const Reader& reader : readers) {
       const std::optional<Topic> told = last_told(reader, history, incident.id);
       const std::optional<Topic> topic = incident::topic_for(reader.role, incident, news, told);
       if (!topic || (topic == Topic::Culprit && is_held)) continue;
-      if (reader.role == Role::Status || is_shared_news(*topic, told, incident, sharers))
-        audiences[*topic].push_back(reader);
+      if (reader.role != Role::Status && !is_shared_news(*topic, told, incident, sharers)) continue;
+      if (reader.role != Role::Author || !spares_author(story, reader, *topic))
+        due.emplace_back(reader, *topic);
     }
-    if (!audiences.empty()) story.places = store::find_spread(store_, incident);
-    for (const auto& [topic, audience] : audiences) tell_story(story, topic, audience);
+    return {std::move(story), std::move(due)};
+  }
+
+  // An author hears of a commit's first incident and of the end of its last. The rest only count as told.
+  bool spares_author(const Story& story, const Reader& author, Topic topic) {
+    for (const Incident& other : story.others) {
+      if (other.muted || !other.culprit || other.culprit->sha != blamed_in(story)) continue;
+      const std::vector<Delivery> history = store::deliveries_of_incident(store_, other.id);
+      if (last_told(author, history, other.id) != Topic::Culprit) continue;
+      Delivery row = *std::ranges::find_if(history, [&](const Delivery& each) { return author.got(each); });
+      if (topic != Topic::Culprit) {
+        row.uuid = random_uuid();
+        row.subject = incident_message(story, topic, Role::Author).subject();
+      }
+      row.topic = topic;
+      add_folded(row, story.incident.id, "the author hears when the commit's last incident ends");
+      return true;
+    }
+    return false;
+  }
+
+  void add_folded(Delivery row, std::int64_t incident_id, std::string detail = "") {
+    row.incident_id = incident_id;
+    row.state = DeliveryState::Folded;
+    row.detail = std::move(detail);
+    row.finished_at = row.created_at = time_;
+    store::add_delivery(store_, row, "");
+    store::update_delivery(store_, row);
   }
 
   // The author who has been written to, or else the culprit's, on the first channel that may.
@@ -228,11 +297,30 @@ class Planner {
     return story;
   }
 
-  void tell_story(const Story& story, Topic topic, const std::vector<Reader>& readers) {
-    std::map<Role, std::vector<Reader>> by_role;
-    for (const Reader& reader : readers) by_role[reader.role].push_back(reader);
-    for (const auto& [role, alike] : by_role)
-      post(incident_message(story, topic, role), alike, story.incident.id);
+  // For incidents of one builder.
+  void tell(const std::vector<Telling>& tellings) {
+    using Indices = std::vector<std::size_t>;
+    std::map<std::tuple<Reader, Topic, decltype(likeness({}, {}))>, Indices> bundles;
+    for (std::size_t index = 0; index < tellings.size(); ++index) {
+      for (const auto& [reader, topic] : tellings[index].due) {
+        bundles[{reader, topic, likeness(tellings[index].story, reader)}].push_back(index);
+      }
+    }
+    std::map<std::tuple<Indices, Topic, Role>, std::vector<Reader>> audiences;
+    for (const auto& [key, indices] : bundles) {
+      const auto& reader = std::get<Reader>(key);
+      audiences[{indices, std::get<Topic>(key), reader.role}].push_back(reader);
+    }
+    for (const auto& [key, readers] : audiences) {
+      const auto& [indices, topic, role] = key;
+      Story story = tellings[indices.front()].story;
+      story.places = store::find_spread(store_, story.incident);
+      for (const std::size_t index : std::span(indices).subspan(1))
+        story.alike.push_back(tellings[index].story.incident);
+      for (const Delivery& row : post(incident_message(story, topic, role), readers, story.incident.id)) {
+        for (const Incident& each : story.alike) add_folded(row, each.id);
+      }
+    }
   }
 
   void tell_owners(const Message& message) {
@@ -242,19 +330,21 @@ class Planner {
   }
 
   // All the readers of one channel get the very same message.
-  void post(const Message& draft, const std::vector<Reader>& readers,
-            std::optional<std::int64_t> incident_id = std::nullopt) {
+  std::vector<Delivery> post(const Message& draft, const std::vector<Reader>& readers,
+                             std::optional<std::int64_t> incident_id = std::nullopt) {
     std::map<const config::Channel*, Message> copies;
+    std::vector<Delivery> rows;
     for (const Reader& reader : readers) {
       const auto [copy, is_new] = copies.try_emplace(reader.channel);
       if (is_new) copy->second = sealed(addressed(draft, reader), time_);
-      enqueue(store_,
-              {.channel = reader.channel->name,
-               .recipient = reader.recipient,
-               .role = reader.role,
-               .incident_id = incident_id},
-              copy->second);
+      rows.push_back(enqueue(store_,
+                             {.channel = reader.channel->name,
+                              .recipient = reader.recipient,
+                              .role = reader.role,
+                              .incident_id = incident_id},
+                             copy->second));
     }
+    return rows;
   }
 
   static Message addressed(Message message, const Reader& reader) {
@@ -291,12 +381,13 @@ Message sealed(Message message, Time time) {
   return cleaned(std::move(message));
 }
 
-void enqueue(store::Store& store, store::Delivery address, const Message& message) {
+store::Delivery enqueue(store::Store& store, store::Delivery address, const Message& message) {
   address.uuid = message.id;
   address.topic = message.topic;
   address.subject = message.subject();
   address.created_at = message.time;
   store::add_delivery(store, address, serialise(message));
+  return address;
 }
 
 }  // namespace tw::notify

@@ -16,6 +16,6 @@ std::optional<Time> plan(store::Store& store, const config::Config& config, Dura
 Message sealed(Message message, Time time);
 
 // Adds a sealed message to the outbox. `address` holds the channel, recipient, role and incident.
-void enqueue(store::Store& store, store::Delivery address, const Message& message);
+store::Delivery enqueue(store::Store& store, store::Delivery address, const Message& message);
 
 }  // namespace tw::notify

@@ -63,7 +63,11 @@ void Sender::handle(Delivery& delivery, const std::stop_token& stop) {
       break;
     }
   }
-  if (const std::optional<std::string> reason = reason_to_drop(delivery, thread == delivery.uuid)) {
+  const auto is_stale = [&](const Delivery& part) {
+    return reason_to_drop(part, thread == delivery.uuid).has_value();
+  };
+  const std::optional<std::string> reason = reason_to_drop(delivery, thread == delivery.uuid);
+  if (reason && std::ranges::all_of(store::parts_of_message(store_, delivery), is_stale)) {
     finish(delivery, DeliveryState::Dropped, *reason);
     return;
   }

@@ -1,5 +1,7 @@
 #include "store/outbox.h"
 
+#include <tuple>
+
 namespace tw::store {
 namespace {
 
@@ -21,11 +23,23 @@ std::vector<Delivery> select_deliveries(Store& store, std::string_view condition
 }  // namespace
 
 std::vector<Delivery> deliveries_of_incident(Store& store, std::int64_t incident_id) {
-  return select_deliveries(
-      store,
-      "WHERE incident_id IN (SELECT ?1 UNION SELECT id FROM incidents WHERE shared_cause = "
-      "(SELECT shared_cause FROM incidents WHERE id = ?1)) ORDER BY id",
-      incident_id);
+  std::vector<Delivery> deliveries =
+      select_deliveries(store,
+                        "WHERE incident_id IN (SELECT ?1 UNION SELECT id FROM incidents WHERE shared_cause = "
+                        "(SELECT shared_cause FROM incidents WHERE id = ?1)) ORDER BY id",
+                        incident_id);
+  for (Delivery& each : deliveries) {
+    if (each.state != DeliveryState::Folded) continue;
+    const Delivery whole = parts_of_message(store, each).at(0);
+    std::tie(each.state, each.detail, each.attempts, each.finished_at) =
+        std::tie(whole.state, whole.detail, whole.attempts, whole.finished_at);
+  }
+  return deliveries;
+}
+
+std::vector<Delivery> parts_of_message(Store& store, const Delivery& any) {
+  return select_deliveries(store, "WHERE uuid = ? AND channel = ? AND recipient = ? ORDER BY id", any.uuid,
+                           any.channel, any.recipient);
 }
 
 std::vector<Delivery> delivery_problems(Store& store) {

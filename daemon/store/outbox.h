@@ -16,7 +16,7 @@ enum class DeliveryState {
   Waiting,
   Sent,
   Refused,  // For good.
-  Folded,   // Over the rate cap: it is a line of a summary instead.
+  Folded,   // Another message says it: one with the same uuid, a later one, or a summary.
   Dropped,  // No longer worth sending; `detail` says why.
 };
 constexpr auto enum_names(DeliveryState) {
@@ -44,7 +44,10 @@ struct Delivery {
 };
 
 // Oldest first. On a hub, with those of the incidents that share its cause.
+// One that is part of a message about another incident has that message's state.
 std::vector<Delivery> deliveries_of_incident(Store& store, std::int64_t incident_id);
+// The row that is sent, and then one for each further incident that it tells of.
+std::vector<Delivery> parts_of_message(Store& store, const Delivery& any);
 
 // For the status page: of each channel and recipient, the message that is being tried again, and the last
 // refusal unless a later message got through or it is 30 days old. Newest first, at most 20.

@@ -6,7 +6,9 @@ import sqlite3
 import pytest
 
 from alert_servers import AUTHOR, ERROR, OWNER, Certificate, MailServer, failing, start_green
+from alert_services import Service
 from harness import PATIENCE, SCRIPT_PROJECT, wait_until, write_files
+from toy_project import error, start
 
 
 @pytest.fixture
@@ -183,3 +185,33 @@ def test_stuck_builder_is_told_once(bot, upstream, server):
         database.execute("DROP TRIGGER jam")
     assert bot.finished(2)["result"] == "passed"
     assert (kinds(server), server.tries) == (["stuck"], [OWNER]) and "jammed" in server.mails[0].text
+
+
+def test_one_commit_with_three_causes_is_one_mail(bot, upstream, server):
+    with Service() as hook:
+        start(bot, server.toml() + hook.toml())
+        upstream.push({f"{name}.c": error(f"{name}.c", f"lost_{name}") for name in "abc"})
+        bot.once(status=1)
+        assert len(bot.incidents()) == len(hook.posts) == 3
+    (to_owner,), (to_author,) = server.to(OWNER), server.to(AUTHOR)
+    for mail in to_owner, to_author:
+        assert "2 more causes" in mail["Subject"] and "Also failing" not in mail.text
+        assert all(f"lost_{name}" in mail.text for name in "abc")
+
+    (first,) = [name for name in "abc" if f"lost_{name}" in to_author["Subject"]]
+    upstream.push({f"{first}.c": ""})
+    bot.once(status=1)
+    assert (kinds(server), kinds(server, AUTHOR)) == (["culprit", "fixed"], ["culprit"])
+    upstream.push({f"{name}.c": "" for name in "abc"})
+    bot.once()
+    assert (kinds(server), kinds(server, AUTHOR)) == (["culprit", "fixed", "fixed"], ["culprit", "fixed"])
+    assert server.to(AUTHOR)[-1]["In-Reply-To"] == to_author["Message-ID"]
+    assert server.to(OWNER)[-1]["In-Reply-To"] == to_owner["Message-ID"]
+
+
+def test_two_culprits_of_one_build_are_two_mails(bot, upstream, server):
+    start(bot, server.toml())
+    upstream.commit({"a.c": error("a.c", "lost_a")})
+    upstream.push({"b.c": error("b.c", "lost_b")}, author="Bo <bo@example.org>")
+    bot.once(status=1)
+    assert sorted(server.tries) == [AUTHOR, "bo@example.org", OWNER, OWNER]

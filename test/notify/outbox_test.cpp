@@ -159,6 +159,32 @@ TEST_F(Outbox, AuthorGetsOneMailHoweverManyChannelsCouldWrite) {
   EXPECT_THAT(deliver(), ElementsAre(HasSubstr("owner")));
 }
 
+TEST_F(Outbox, AuthorHearsOnceOfACommitWhoseIncidentsAreConfirmedOneByOne) {
+  Incident first = open("a.cpp: error");
+  Incident second = open("b.cpp: error");
+  blame(first);
+  EXPECT_THAT(deliver(), testing::Contains(HasSubstr("ada: ")));
+  blame(second);
+  EXPECT_THAT(deliver(), ElementsAre(HasSubstr("chat: "), HasSubstr("owner: ")));
+  fix(first);
+  EXPECT_THAT(deliver(), ElementsAre(HasSubstr("chat: "), HasSubstr("owner: ")));
+  fix(second);
+  EXPECT_THAT(deliver(), testing::Contains("ada: [linux] Fixed: b.cpp: error"));
+}
+
+TEST_F(Outbox, MessageOfSeveralIncidentsWaitsOutTheFixOfItsFirst) {
+  Incident first{.builder = "linux", .first_build = 2};
+  Incident second = first;
+  blame(first);
+  blame(second);
+  plan(store_, config_, 0s, time());
+  EXPECT_EQ(waiting().size(), 3);
+  fix(first);
+  try_mail();
+  EXPECT_THAT(waiting(), testing::Contains(AllOf(Field(&Delivery::role, Role::Author),
+                                                 Field(&Delivery::subject, HasSubstr("with 1 more cause")))));
+}
+
 TEST_F(Outbox, TakesBackAWithdrawnCulprit) {
   Incident incident = open();
   blame(incident);
