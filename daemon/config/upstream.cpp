@@ -35,7 +35,7 @@ std::string default_commit_url(const std::string& url) {
 std::optional<std::string> read_branch(Table& table) {
   const std::optional<std::string> written = table.text("branch");
   if (!written) return std::nullopt;
-  const std::string branch = written->starts_with("refs/heads/") ? written->substr(11) : *written;
+  std::string branch = written->starts_with("refs/heads/") ? written->substr(11) : *written;
   static const RE2 forbidden(R"(^$|^[-/.]|[/.]$|[\x00-\x20\x7f~^:?*\[\\]|\.\.|//|@\{)");
   if (RE2::PartialMatch(branch, forbidden))
     table.fail("branch", "is not a branch's name", R"(write branch = "main")");

@@ -47,7 +47,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name,
   if (contains(name, "/")) return base / name;
   const std::string search_path = additions.contains("PATH") ? additions.at("PATH") : variable("PATH");
   for (const std::string_view folder : split(search_path, ':')) {
-    const std::filesystem::path candidate = base / folder / name;
+    std::filesystem::path candidate = base / folder / name;
     if (access(candidate.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(candidate)) return candidate;
   }
   return std::nullopt;

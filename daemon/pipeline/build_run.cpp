@@ -185,6 +185,7 @@ class BuildRun {
     const bool aborted = std::ranges::count(reports_, Result::Aborted,
                                             [](const StepReport& each) { return each.step.result; }) > 0;
     std::vector<Digest> digests;
+    digests.reserve(reports_.size());
     for (const StepReport& report : reports_) digests.push_back(report.seen.digest);
     if (Digest digest = digest::merge(std::move(digests)); digest.failed) build_.digest = std::move(digest);
     build_.finished_at = now();

@@ -102,7 +102,7 @@ std::string Clone::peek(const std::string& branch) const {
 void Clone::check_out(const std::string& sha) const {
   std::this_thread::sleep_for(kFileTimeTick);
   const auto attempt = [&] {
-    const std::string fault =
+    std::string fault =
         run_with_progress(client_, {"checkout", "--quiet", "--progress", "--force", "--detach", sha});
     if (!fault.empty() || !config_.source.submodules || !fs::exists(config_.clone_dir() / ".gitmodules"))
       return fault;

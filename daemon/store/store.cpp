@@ -15,7 +15,7 @@ int version_of(const embedded::File& migration) {
   return static_cast<int>(parse_integer(split(migration.path, '_').front()).value());
 }
 
-const std::filesystem::path& with_folder(const std::filesystem::path& file) {
+std::filesystem::path with_folder(const std::filesystem::path& file) {
   std::error_code error;
   std::filesystem::create_directories(file.parent_path(), error);
   if (error) {
