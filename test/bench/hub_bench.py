@@ -147,7 +147,7 @@ def lacks_something(hub, builder, number):
 def measure(hub, builders, minutes):
     red, history = builders[1].name, builders[1].history
     pages = ["/", "/console", "/incidents", "/incidents/1", f"/commit/{sha(history - 2, 1)}", f"/{red}/",
-             f"/{red}/{history}/", f"/{red}/{history + 1}/log.txt", "/api/v1/builders", "/metrics"]
+             f"/{red}/{history}/", f"/{red}/{history + 1}/log.txt", "/tests", "/api/v1/builders", "/metrics"]
     timetable = report_for(builders, minutes)
     next(timetable)
     fleet = multiprocessing.get_context("fork").Process(target=list, args=[timetable], daemon=True)

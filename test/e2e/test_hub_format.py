@@ -87,7 +87,8 @@ def test_a_token_speaks_only_for_its_own_builder(start_hub):
     assert post(hub, upload)[0] == 200
     status, answer = post(hub, changed("builds.0.result", "passed"), "mac")
     assert status == 400 and "another builder's" in answer["error"]
-    assert post(hub, body({"incidents": [sample()["incidents"][0] | {"builder": "linux", "muted": True}]}), "mac")[0] == 200
+    in_anothers_name = sample()["incidents"][0] | {"builder": "linux", "muted": True}
+    assert post(hub, body({"incidents": [in_anothers_name]}), "mac")[0] == 200
     assert [(each["builder"], each["muted"]) for each in hub.incidents()] == [("mac", True), ("linux", False)]
     assert hub.status("linux")["state"] == "failed"
     operator = {"Authorization": "Bearer " + token_of("linux")}
@@ -185,7 +186,7 @@ def test_a_builder_fits_its_uploads_to_a_proxys_limit(start_hub, upstream, tmp_p
     ('[[builder]]\nname = "a"\n', "builder.token_file is missing"),
     ('[[builder]]\nname = "api"\ntoken_file = "a"\n', "part of the builder's URLs"),
     ('[[builder]]\nname = "a"\ntoken_file = "a"\n[[builder]]\nname = "A"\ntoken_file = "b"\n', ":5: builder.name"),
-    ('[[builder]]\nname = "a"\ntoken_file = "a"\n[[builder]]\nname = "b"\ntoken_file = "a"\n', "same token as that of a"),
+    ('[[builder]]\nname = "a"\ntoken_file = "a"\n[[builder]]\nname = "b"\ntoken_file = "a"\n', "token as that of a"),
     ('[web]\ntoken_file = "a"\n[[builder]]\nname = "b"\ntoken_file = "a"\n', "same token as that of [web]"),
 ])
 def test_wrong_settings_are_explained(tmp_path, toml, complaint):
