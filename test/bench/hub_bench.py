@@ -177,9 +177,9 @@ def measure(hub, builders, minutes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--builders", type=int, default=200, choices=range(2, 1001), metavar="2..1000")
-    parser.add_argument("--history", type=int, default=500, choices=range(3, 10001), metavar="3..10000",
+    parser.add_argument("--history", type=int, default=100, choices=range(3, 10001), metavar="3..10000",
                         help="builds that each builder has sent before")
-    parser.add_argument("--minutes", type=int, default=2, choices=range(1, 61), metavar="1..60")
+    parser.add_argument("--minutes", type=int, default=1, choices=range(1, 61), metavar="1..60")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         hub = Hub(Path(folder), [f"builder-{index:03}" for index in range(options.builders)])

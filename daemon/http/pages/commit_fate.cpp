@@ -1,6 +1,7 @@
 #include "http/pages/commit_fate.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <map>
 
