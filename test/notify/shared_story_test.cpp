@@ -8,7 +8,8 @@ namespace {
 // Whether incident 1 has news while `other` shares its cause.
 bool is_news(Topic topic, store::Sharer other, std::optional<Topic> told = Topic::Opened) {
   other.incident_id = 2;
-  return is_shared_news(topic, told, {.id = 1}, std::array{store::Sharer{.incident_id = 1, .is_open = true}, other});
+  return is_shared_news(topic, told, {.id = 1},
+                        std::array{store::Sharer{.incident_id = 1, .is_open = true}, other});
 }
 
 TEST(SharedStory, EndsWithTheLastBuilderThatCanStillReport) {
