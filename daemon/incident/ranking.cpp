@@ -48,6 +48,12 @@ bool is_namesake(std::string_view test_path, std::string_view file) {
          (folder.size() > 2 && contains(file, fmt::format("/{}/", folder)));
 }
 
+bool relates_to_a_test(const Cause& cause, std::string_view file,
+                       bool (*relation)(std::string_view, std::string_view)) {
+  return std::any_of(cause.tests.begin(), cause.tests.begin() + std::min(cause.tests.size(), kMostTests),
+                     [&](const std::string& test) { return relation(path_of_test(test), file); });
+}
+
 }  // namespace
 
 std::vector<std::string> names_in(const Cause& cause) {
@@ -77,6 +83,10 @@ bool is_same_file(std::string_view printed, std::string_view file) {
          (longer.size() == shorter.size() || longer[longer.size() - shorter.size() - 1] == '/');
 }
 
+bool is_failing_test(const Cause& cause, std::string_view file) {
+  return relates_to_a_test(cause, file, is_same_file);
+}
+
 Suspect weigh(const Cause& cause, const Clues& clues, const Candidate& candidate) {
   Suspect suspect{.commit = candidate.commit, .score = 1};
   std::set<std::string> explained;
@@ -86,19 +96,14 @@ Suspect weigh(const Cause& cause, const Clues& clues, const Candidate& candidate
     suspect.score += weight;
     if (explained.insert(*file).second) suspect.reasons.push_back(fmt::format("changes {}, {}", *file, why));
   };
-  const auto of_a_test = [&](const auto& relation) {
-    return [&cause, relation](const std::string& file) {
-      return std::any_of(cause.tests.begin(), cause.tests.begin() + std::min(cause.tests.size(), kMostTests),
-                         [&](const std::string& test) { return relation(path_of_test(test), file); });
-    };
-  };
 
   if (!candidate.changed_name.empty()) {
     suspect.score += kChangedName;
     suspect.reasons.push_back(
         fmt::format("adds or removes \"{}\", which the error names", candidate.changed_name));
   }
-  consider(kTheTestItself, "the test itself", of_a_test(is_same_file));
+  consider(kTheTestItself, "the test itself",
+           [&](const std::string& file) { return is_failing_test(cause, file); });
   if (explained.empty()) {
     consider(kPlaceOfError, "where the error is",
              [&](const std::string& file) { return is_same_file(cause.file, file); });
@@ -110,7 +115,8 @@ Suspect weigh(const Cause& cause, const Clues& clues, const Candidate& candidate
   });
   consider(kInput, "an input of what failed",
            [&](const std::string& file) { return clues.inputs.contains(file); });
-  consider(kNamesake, "which is named like the test", of_a_test(is_namesake));
+  consider(kNamesake, "which is named like the test",
+           [&](const std::string& file) { return relates_to_a_test(cause, file, is_namesake); });
   const bool build_fault = cause.kind == CauseKind::Configure || cause.kind == CauseKind::Link;
   consider(build_fault ? kBuildFileOfBuildFault : kBuildFile, "a build file", is_build_file);
   consider(kSuitePath, "which is among the suite's paths",

@@ -1,5 +1,7 @@
 #include "pipeline/investigator.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -7,6 +9,7 @@
 #include "incident/sighting.h"
 #include "pipeline/build_folder.h"
 #include "pipeline/clone.h"
+#include "pipeline/control.h"
 #include "pipeline/prober.h"
 #include "pipeline/publishing.h"
 #include "pipeline/settlement.h"
@@ -81,6 +84,7 @@ bool Investigator::advance(const Site& site) {
   }
   git::Repository repository = Clone(site.config, site.stop).open();
   std::vector<Dossier> dossiers;
+  std::vector<Dossier> await_control;
   bool concluded = false;
   for (Incident& incident : open) {
     if (incident.verdict == Verdict::Machine) {
@@ -90,13 +94,57 @@ bool Investigator::advance(const Site& site) {
       conclude_unknown(site, incident, "The revision that showed it is gone from the repository.");
       transaction.commit();
     } else {
-      concluded =
-          record(site, repository, dossiers.emplace_back(study(site, repository, std::move(incident)))) ||
-          concluded;
+      Dossier dossier = study(site, repository, std::move(incident));
+      if (dossier.move.finding == incident::Finding::Culprit &&
+          changes_failing_test(repository, dossier.incident.cause, dossier.first_failing())) {
+        await_control.push_back(std::move(dossier));
+        continue;
+      }
+      concluded = record(site, repository, dossiers.emplace_back(std::move(dossier))) || concluded;
     }
   }
   if (!concluded && !dossiers.empty()) probe(site, repository, dossiers);
-  return !dossiers.empty();
+  if (!dossiers.empty() || await_control.empty()) return !dossiers.empty();
+
+  // These come last, and the oldest commit first, since a control needs the culprits before it.
+  const auto is_older = [&](const Dossier& one, const Dossier& other) {
+    return !repository.is_ancestor(other.first_failing().sha, one.first_failing().sha);
+  };
+  check_control(site, repository, *std::ranges::min_element(await_control, is_older));
+  return true;
+}
+
+void Investigator::check_control(const Site& site, git::Repository& repository, Dossier& dossier) {
+  Incident& incident = dossier.incident;
+  const std::optional<Control> control = control_for(site, repository, dossier.first_failing());
+  const auto answer = std::ranges::find_if(dossier.probes, [&](const Probe& probe) {
+    return control && probe.revision == control->revision && is_answer(probe);
+  });
+  const bool is_answered = answer != dossier.probes.end();
+  if (!control || (is_answered && answer->outcome == ProbeOutcome::Fails)) {
+    record(site, repository, dossier);
+    return;
+  }
+  const std::string commit = short_sha(dossier.first_failing().sha);
+  if (!is_answered && control->revision) {
+    return run_probe(site, repository,
+                     {.incidents = {&incident},
+                      .revision = *control->revision,
+                      .port_sources = dossier.range->port_sources(dossier.move.up_to),
+                      .purpose = ProbePurpose::Confirm,
+                      .note = fmt::format("{} with {} reverted", commit, control->reverted),
+                      .excuse_machine = may_excuse_machine(dossier.probes)});
+  }
+  const bool passes = is_answered && answer->outcome == ProbeOutcome::Passes;
+  sql::Transaction transaction(site.store);
+  narrow_suspects(incident, *dossier.range, dossier.move);
+  if (passes) incident.suspects.clear();
+  conclude_unknown(
+      site, incident,
+      fmt::format("{} has added or changed this test after {} had broken the tree. {}", commit,
+                  control->reverted,
+                  passes ? "With that reverted, it passes." : "It can't be tried with that reverted."));
+  transaction.commit();
 }
 
 void Investigator::abandon(const Site& site) {

@@ -24,6 +24,8 @@ class Investigator {
     const Range* range = nullptr;
     std::vector<Probe> probes;
     incident::Move move;
+
+    const Commit& first_failing() const { return range->entries[move.up_to].commit; }
   };
 
   const Range& range_of(const git::Repository& repository, const Incident& incident);
@@ -31,6 +33,8 @@ class Investigator {
   Dossier study(const Site& site, const git::Repository& repository, Incident incident);
   // Returns whether the investigation has ended.
   bool record(const Site& site, const git::Repository& repository, Dossier& dossier);
+  // For a culprit that has changed the failing test; see control.h.
+  void check_control(const Site& site, git::Repository& repository, Dossier& dossier);
   void probe(const Site& site, git::Repository& repository, const std::vector<Dossier>& dossiers);
 
   std::map<std::string, Range> ranges_;

@@ -103,8 +103,11 @@ class ProbeRun {
 
  private:
   Probe begin() {
-    Probe probe{
-        .incident_id = lead_.id, .revision = order_.revision, .purpose = order_.purpose, .started_at = now()};
+    Probe probe{.incident_id = lead_.id,
+                .revision = order_.revision,
+                .purpose = order_.purpose,
+                .detail = order_.note,
+                .started_at = now()};
     store::save_probe(site_.store, probe);
     return probe;
   }

@@ -17,6 +17,7 @@ struct ProbeOrder {
   std::string revision;
   std::vector<std::string> port_sources;
   ProbePurpose purpose = ProbePurpose::Rerun;
+  std::string note;  // For a revision that is not upstream's.
   bool has_passed_here = false;
   bool excuse_machine = true;  // A fault of the machine aborts the probe, instead of making it a skip.
 };

@@ -1,7 +1,7 @@
 """Generates a history of the sample project, in pushes, with faults planted at known commits."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sample_project import project_files, with_function
 
@@ -24,11 +24,13 @@ class Fault:
     broken: str
     seen_in: str  # The file that the error names, or the test that fails.
     name: str = ""  # What a compiler's or linker's error says.
-    tests: set = field(default_factory=set)
+    tests: str = ""  # What the names of the tests that it breaks begin with.
     sha: str = ""
 
     def explains(self, incident):
-        return self.name in incident["headline"] if self.name else bool(self.tests & set(incident["cause"]["tests"]))
+        if self.name:
+            return self.name in incident["headline"]
+        return any(test.startswith(self.tests) for test in incident["cause"]["tests"])
 
 
 class History:
@@ -80,17 +82,16 @@ class History:
         if kind == "link":
             return Fault(source, "  return scaled(", f"  int {word}(int);\n  return {word}(", source, word)
         if kind == "expectation":
-            return Fault(test, "= 6", "= 7", source, tests={f"{module} :: {name}.test"})
+            return Fault(test, "= 6", "= 7", source, tests=f"{module} :: {name}.test")
         if kind == "test":
-            return Fault(source, "scaled(size)", "scaled(size + 1)", test, tests={f"{module} :: {name}.test"})
+            return Fault(source, "scaled(size)", "scaled(size + 1)", test, tests=f"{module} :: {name}.test")
         # The rest break what others include or call, so the error is in a file that the culprit doesn't touch.
         offset = f"{module}_offset"
-        every_test = {f"{module} :: {name}.test" for module, names in MODULES.items() for name in names}
         return self.random.choice([
             Fault(f"include/{module}.h", offset, word, source, offset),
-            Fault(f"include/{module}.h", "offset = 0", "offset = 1", source, tests=every_test),
+            Fault(f"include/{module}.h", "offset = 0", "offset = 1", source, tests=f"{module} :: "),
             Fault("lib/core/scaled.cpp", "int scaled(", f"int {word}(", source, "scaled"),
-            Fault("lib/core/scaled.cpp", "size * 2", "size * 3", source, tests=every_test)])
+            Fault("lib/core/scaled.cpp", "size * 2", "size * 3", source)])
 
     def any_fault(self):
         return self.fault(self.random.choice(["compile", "link", "test", "expectation"]))

@@ -178,6 +178,19 @@ def test_probes_apply_their_ports_run_only_what_failed_and_leave_the_next_build_
     assert build["digest"]["failed_tests"] == ["shapes :: area.test"] and len(bot.incidents()) == 1
 
 
+def test_a_test_that_is_added_to_a_broken_tree_is_blamed_only_if_it_fails_by_itself(bot, upstream):
+    bot.configure(bot_tables() + "[investigation]\nconfirmations = 1\n")
+    upstream.push(project_files())
+    bot.once()
+    broke_area = upstream.commit({"lib/shapes/area.cpp": function_source("shapes", "area", "size")})
+    upstream.commit({"test/shapes/right.test": "RUN: shapes area 4 | FileCheck %s\nCHECK: area = 8\n"})
+    wrong = upstream.commit({"test/shapes/wrong.test": "RUN: shapes perimeter 4 | FileCheck %s\nCHECK: nine\n"})
+    investigate(bot)
+    assert {each["cause"]["tests"][0]: verdict(each) for each in bot.incidents()} == {
+        "shapes :: area.test": ("culprit", broke_area), "shapes :: right.test": ("unknown", None),
+        "shapes :: wrong.test": ("culprit", wrong)}
+
+
 def test_a_break_for_want_of_a_port_is_not_its_authors(bot, upstream):
     bot.configure(bot_tables())
     upstream.push(project_files())

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "git/repository.h"
+
+namespace tw::git {
+
+// Makes a commit on `onto` that undoes `undone`, the same one each time; none when they conflict.
+// No ref points to it.
+std::optional<std::string> commit_revert(Repository& repository, const std::string& onto,
+                                         const std::string& undone);
+
+}  // namespace tw::git

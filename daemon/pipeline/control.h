@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "git/repository.h"
+#include "model/incident.h"
+#include "pipeline/site.h"
+
+// A test that a commit adds or changes can't fail at its parent, whoever has broken what it tests. So where
+// the tree was broken already, that commit must also fail with the earlier culprits reverted.
+namespace tw::pipeline {
+
+struct Control {
+  std::string reverted;                 // The earlier culprits, for people.
+  std::optional<std::string> revision;  // None when they can't be reverted.
+};
+
+bool changes_failing_test(const git::Repository& repository, const Cause& cause, const Commit& commit);
+
+// None when no open incident of a test has a culprit before `commit`.
+std::optional<Control> control_for(const Site& site, git::Repository& repository, const Commit& commit);
+
+}  // namespace tw::pipeline
