@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 #include <httplib.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstring>
 #include <list>
 #include <mutex>
 #include <thread>
-
-#include <algorithm>
 
 #include "base/log.h"
 #include "base/text.h"

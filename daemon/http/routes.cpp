@@ -6,11 +6,11 @@
 #include "http/hub_api.h"
 #include "http/monitoring.h"
 #include "http/pages/pages.h"
+#include "http/pages/search_failures.h"
+#include "http/pages/search_source.h"
+#include "http/pages/source_view.h"
 #include "http/raw_logs.h"
 #include "http/router.h"
-#include "http/search_failures.h"
-#include "http/search_source.h"
-#include "http/source_view.h"
 
 namespace tw::http {
 

@@ -3,43 +3,24 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/crypto.h"
 #include "base/text.h"
-#include "notify/http_channel.h"
+#include "notify/driver.h"
 
 namespace tw::notify {
 namespace {
 
-using namespace std::chrono_literals;
-
-struct Driver {
-  Outcome (*send)(const Parcel&);
-  Outcome (*probe)(const config::Channel&) = probe_http;
-  Duration pause = 1s;
-};
+template <std::size_t... kinds>
+auto all_drivers(std::index_sequence<kinds...>) {
+  return std::array{driver<static_cast<config::ChannelKind>(kinds)>()...};
+}
 
 Driver driver_of(const config::Channel& channel) {
-  using enum config::ChannelKind;
-  switch (channel.kind) {
-    case Email:
-      return {send_email, probe_email, 0s};
-    case Slack:
-      return {send_slack};
-    case Discord:
-      return {send_discord};
-    case GoogleChat:
-      return {send_google_chat};
-    case Matrix:
-      return {send_matrix};
-    case Irc:
-      return {send_irc, probe_irc, 3s};
-    case GitHub:
-      return {send_github};
-    case Webhook:
-      break;
-  }
-  return {send_webhook, probe_http, 0s};
+  constexpr std::size_t kKinds = enum_names(config::ChannelKind()).size();
+  return all_drivers(std::make_index_sequence<kKinds>()).at(static_cast<std::size_t>(channel.kind));
 }
 
 // The address whole, its path, and each piece that is long enough to be a key.

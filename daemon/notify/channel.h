@@ -42,16 +42,4 @@ Duration pause_between_messages(const config::Channel& channel);
 
 Role role_of(const config::Channel& channel);
 
-// Each kind is one file of channels/.
-Outcome send_email(const Parcel& parcel);
-Outcome probe_email(const config::Channel& channel);
-Outcome send_irc(const Parcel& parcel);
-Outcome probe_irc(const config::Channel& channel);
-Outcome send_discord(const Parcel& parcel);
-Outcome send_github(const Parcel& parcel);
-Outcome send_google_chat(const Parcel& parcel);
-Outcome send_matrix(const Parcel& parcel);
-Outcome send_slack(const Parcel& parcel);
-Outcome send_webhook(const Parcel& parcel);
-
 }  // namespace tw::notify

@@ -7,9 +7,9 @@
 
 #include "base/text.h"
 #include "notify/compose.h"
+#include "notify/enqueue.h"
 #include "notify/heartbeat.h"
 #include "notify/http_channel.h"
-#include "notify/planner.h"
 
 namespace tw::notify {
 namespace {

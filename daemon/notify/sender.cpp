@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "notify/compose.h"
-#include "notify/planner.h"
+#include "notify/enqueue.h"
 #include "store/incidents.h"
 #include "store/spread.h"
 

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
-
 #include <ranges>
+#include <set>
 
 #include "store/build_row.h"
 #include "store/commits.h"

@@ -6,8 +6,8 @@
 #include "http/log/rows.h"
 #include "http/pages/pages.h"
 #include "http/pages/parts.h"
+#include "http/pages/search_failures.h"
 #include "http/pages/status_view.h"
-#include "http/search_failures.h"
 #include "store/builds.h"
 #include "store/incidents.h"
 

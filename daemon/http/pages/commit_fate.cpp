@@ -1,9 +1,8 @@
 #include "http/pages/commit_fate.h"
 
 #include <algorithm>
-#include <utility>
-
 #include <map>
+#include <utility>
 
 #include "store/commits.h"
 

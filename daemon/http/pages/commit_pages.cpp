@@ -1,16 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include <set>
-
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "git/repository.h"
 #include "http/pages/commit_fate.h"
 #include "http/pages/fleet.h"
 #include "http/pages/pages.h"
+#include "http/pages/search_source.h"
 #include "store/commits.h"
 #include "store/incidents.h"
 
@@ -254,15 +253,11 @@ Response commit_diff(Call& call) {
   constexpr std::size_t kMostFiles = 100;
   std::size_t room = 8'000'000;  // For the files to compare.
   const Commit commit = named_commit(call, read_statuses(call.store(), call.config));
-  if (!call.config.search.enabled)
-    throw Refusal(404, "this server shows no source, since search.enabled is off");
-  if (!std::filesystem::exists(call.config.clone_dir())) throw Refusal(404, "this server has no clone");
-  const git::Repository clone(call.config.clone_dir(), git::Repository::Search::OnlyHere);
-  const std::optional<std::string> sha = clone.resolve(commit.sha);
-  if (!sha) throw Refusal(404, "this server's clone doesn't have the commit");
+  const git::Repository clone = open_clone(call);
+  const std::string sha = commit_in(clone, commit.sha);
   View view = commit_view(commit, {.commit_url = call.config.source.commit_url});
   view.set("files",
-           first_few(clone.changes_in(clone.commit(*sha)), kMostFiles,
+           first_few(clone.changes_in(clone.commit(sha)), kMostFiles,
                      [&](const git::Change& change) { return file_diff_view(clone, change, room); }));
   return call.page(
       {.template_name = "commit_diff", .title = short_sha(commit.sha) + ": diff", .section = "console"},

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "http/source_links.h"
+#include "http/pages/source_links.h"
 #include "http/view.h"
 #include "model/builder.h"
 #include "model/incident.h"

@@ -1,8 +1,6 @@
 #include <algorithm>
-
-#include <set>
-
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "http/pages/pages.h"

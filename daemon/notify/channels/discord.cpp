@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "notify/driver.h"
 #include "notify/http_channel.h"
 #include "notify/render.h"
 
@@ -16,8 +17,6 @@ constexpr Markup kMarkup = {
     .code = backtick_block,
 };
 
-}  // namespace
-
 Outcome send_discord(const Parcel& parcel) {
   const Json body = {{"content", to_chat(parcel.message, kMarkup, kLongestContent)},
                      {"allowed_mentions", {{"parse", Json::array()}}},
@@ -29,6 +28,13 @@ Outcome send_discord(const Parcel& parcel) {
   outcome.retry_after =
       std::max(outcome.retry_after, wait_in_body(response, "retry_after", std::chrono::seconds(1)));
   return outcome;
+}
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::Discord>() {
+  return {send_discord};
 }
 
 }  // namespace tw::notify

@@ -6,7 +6,7 @@
 #include "base/crypto.h"
 #include "base/text.h"
 #include "net/smtp_client.h"
-#include "notify/channel.h"
+#include "notify/driver.h"
 #include "notify/render.h"
 
 namespace tw::notify {
@@ -85,8 +85,6 @@ Outcome outcome_of(const net::SmtpResult& result) {
           "check the addresses, and that the server relays for the bot"};
 }
 
-}  // namespace
-
 Outcome send_email(const Parcel& parcel) {
   const net::Mail mail{.sender = parcel.channel.from,
                        .recipient = parcel.recipient,
@@ -97,5 +95,12 @@ Outcome send_email(const Parcel& parcel) {
 }
 
 Outcome probe_email(const config::Channel& channel) { return outcome_of(net::greet(server_of(channel))); }
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::Email>() {
+  return {send_email, probe_email, Duration::zero()};
+}
 
 }  // namespace tw::notify

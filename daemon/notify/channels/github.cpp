@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
+#include "notify/driver.h"
 #include "notify/http_channel.h"
 
 namespace tw::notify {
@@ -60,8 +61,6 @@ Outcome post_test(const Parcel& parcel) {
   return post_status(parcel, commits.at(0).at("sha"), true, "/test");
 }
 
-}  // namespace
-
 Outcome send_github(const Parcel& parcel) {
   const Json& data = parcel.message.data;
   switch (parcel.message.topic) {
@@ -77,6 +76,13 @@ Outcome send_github(const Parcel& parcel) {
     default:
       return post_test(parcel);
   }
+}
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::GitHub>() {
+  return {send_github};
 }
 
 }  // namespace tw::notify

@@ -1,3 +1,4 @@
+#include "notify/driver.h"
 #include "notify/http_channel.h"
 #include "notify/render.h"
 
@@ -14,8 +15,6 @@ constexpr Markup kMarkup = {
     .code = backtick_block,
 };
 
-}  // namespace
-
 Outcome send_google_chat(const Parcel& parcel) {
   const Json body = {{"text", to_chat(parcel.message, kMarkup, kLongestText)},
                      {"thread", {{"threadKey", parcel.message.thread}}}};
@@ -23,6 +22,13 @@ Outcome send_google_chat(const Parcel& parcel) {
   add_query(request,
             "messageReplyOption=REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD&requestId=" + parcel.message.id);
   return outcome_of(net::send(request, parcel.stop));
+}
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::GoogleChat>() {
+  return {send_google_chat};
 }
 
 }  // namespace tw::notify

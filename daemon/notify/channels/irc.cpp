@@ -8,7 +8,7 @@
 #include "base/crypto.h"
 #include "base/text.h"
 #include "net/line_connection.h"
-#include "notify/channel.h"
+#include "notify/driver.h"
 
 namespace tw::notify {
 namespace {
@@ -129,8 +129,6 @@ std::vector<std::string> lines_of(const Message& message) {
   return lines;
 }
 
-}  // namespace
-
 Outcome send_irc(const Parcel& parcel) {
   Session session(parcel.channel, parcel.stop);
   Outcome outcome = session.log_in();
@@ -144,6 +142,13 @@ Outcome probe_irc(const config::Channel& channel) {
   Outcome outcome = session.log_in();
   session.leave();
   return outcome;
+}
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::Irc>() {
+  return {send_irc, probe_irc, std::chrono::seconds(3)};
 }
 
 }  // namespace tw::notify

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "notify/driver.h"
 #include "notify/http_channel.h"
 #include "notify/render.h"
 
@@ -32,8 +33,6 @@ constexpr Markup kHtml = {
     .line_break = "<br>",
 };
 
-}  // namespace
-
 Outcome send_matrix(const Parcel& parcel) {
   // With "m.mentions" present, a name in the text alerts nobody.
   const Json body = {{"msgtype", "m.notice"},
@@ -54,6 +53,13 @@ Outcome send_matrix(const Parcel& parcel) {
   outcome.retry_after = std::max(outcome.retry_after, wait_in_body(response, "retry_after_ms", Duration(1)));
   if (response.status == 403) outcome.remedy = "have the token's user join the room, with the right to post";
   return outcome;
+}
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::Matrix>() {
+  return {send_matrix};
 }
 
 }  // namespace tw::notify

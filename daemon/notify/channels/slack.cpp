@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "notify/driver.h"
 #include "notify/http_channel.h"
 #include "notify/render.h"
 
@@ -19,8 +20,6 @@ constexpr Markup kMarkup = {
     .code = [](const std::string& lines) { return backtick_block(escape(lines)); },
 };
 
-}  // namespace
-
 Outcome send_slack(const Parcel& parcel) {
   // "verbatim" keeps Slack from making links and mentions out of bare words.
   const Json text = {
@@ -31,6 +30,13 @@ Outcome send_slack(const Parcel& parcel) {
                      {"unfurl_links", false},
                      {"unfurl_media", false}};
   return outcome_of(net::send(json_request(parcel.channel, body), parcel.stop));
+}
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::Slack>() {
+  return {send_slack};
 }
 
 }  // namespace tw::notify

@@ -1,8 +1,10 @@
 #include "base/crypto.h"
+#include "notify/driver.h"
 #include "notify/http_channel.h"
 #include "notify/render.h"
 
 namespace tw::notify {
+namespace {
 
 // The body is as schemas/webhook.schema.json describes it.
 Outcome send_webhook(const Parcel& parcel) {
@@ -26,6 +28,13 @@ Outcome send_webhook(const Parcel& parcel) {
                                  "sha256=" + hmac_sha256_hex(parcel.channel.secret, request.body));
   }
   return outcome_of(net::send(request, parcel.stop));
+}
+
+}  // namespace
+
+template <>
+Driver driver<config::ChannelKind::Webhook>() {
+  return {send_webhook, probe_http, Duration::zero()};
 }
 
 }  // namespace tw::notify

@@ -1,13 +1,13 @@
-#include "http/source_view.h"
+#include "http/pages/source_view.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "http/search_common.h"
-#include "http/search_source.h"
-#include "http/source_links.h"
+#include "http/pages/search_common.h"
+#include "http/pages/search_source.h"
+#include "http/pages/source_links.h"
 #include "search/attributes.h"
 #include "search/index.h"
 

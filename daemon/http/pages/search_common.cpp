@@ -1,4 +1,4 @@
-#include "http/search_common.h"
+#include "http/pages/search_common.h"
 
 #include <fmt/format.h>
 

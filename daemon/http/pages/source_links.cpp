@@ -1,4 +1,4 @@
-#include "http/source_links.h"
+#include "http/pages/source_links.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>

@@ -1,10 +1,10 @@
-#include "http/search_failures.h"
+#include "http/pages/search_failures.h"
 
 #include <fmt/format.h>
 
 #include "base/text.h"
 #include "http/pages/parts.h"
-#include "http/search_common.h"
+#include "http/pages/search_common.h"
 #include "search/failures.h"
 #include "search/json.h"
 #include "store/builders.h"

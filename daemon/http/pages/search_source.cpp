@@ -1,10 +1,10 @@
-#include "http/search_source.h"
+#include "http/pages/search_source.h"
 
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "http/search_common.h"
-#include "http/source_links.h"
+#include "http/pages/search_common.h"
+#include "http/pages/source_links.h"
 #include "search/json.h"
 #include "search/source_search.h"
 #include "store/builds.h"
