@@ -7,6 +7,7 @@
 
 #include "config/config.h"
 #include "model/event.h"
+#include "model/incident.h"
 #include "store/store.h"
 
 // Decides who hears what, and puts those messages in the outbox.
