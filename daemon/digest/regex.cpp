@@ -67,7 +67,8 @@ RegexSet::RegexSet(const std::vector<std::string>& patterns, Encoding encoding) 
 
 std::vector<int> RegexSet::matching(std::string_view text) const {
   std::vector<int> found;
-  compiled_->set.Match(text, &found);
+  // Most lines match nothing, and RE2 is much quicker to say whether than which.
+  if (compiled_->set.Match(text, nullptr)) compiled_->set.Match(text, &found);
   std::ranges::sort(found);
   return found;
 }

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "digest/digester.h"
 #include "incident/sighting.h"
 #include "os/process.h"
 #include "os/status_line.h"
+#include "pipeline/concurrent_digester.h"
 #include "pipeline/log_limiter.h"
 #include "pipeline/site.h"
 #include "store/logs.h"
@@ -49,7 +49,7 @@ class RunningStep {
   const Site& site_;
   StepReport report_;
   store::LogWriter log_;
-  digest::Digester digester_;
+  ConcurrentDigester digester_;
   LogLimiter limiter_;
   os::StatusLine status_;
   std::string last_output_;

@@ -20,7 +20,7 @@ std::optional<std::int64_t> parse_status(std::string_view text) {
   return status;
 }
 
-std::optional<std::string_view> after(std::string_view text, std::string_view prefix) {
+inline std::optional<std::string_view> after(std::string_view text, std::string_view prefix) {
   return text.starts_with(prefix) ? std::optional(text.substr(prefix.size())) : std::nullopt;
 }
 
@@ -112,9 +112,12 @@ bool LitScript::read_shell(const Line& line) {
     if (runs_not(text) && !runs_not(state_.run_line)) state_.run_line = text.substr(2);
     return true;
   }
-  constexpr std::array kRemarks{"# .---",    "# `---",        "# note: ",          "# command ",
-                                "# error: ", "# redirected ", "note: command had", "error: command reached"};
-  return std::ranges::any_of(kRemarks, [&](std::string_view remark) { return text.starts_with(remark); });
+  static constexpr auto kRemarks = std::to_array<std::string_view>(
+      {"# .---", "# `---", "# note: ", "# command ", "# error: ", "# redirected ", "note: command had",
+       "error: command reached"});
+  return !text.empty() && std::ranges::any_of(kRemarks, [&](std::string_view remark) {
+    return text[0] == remark[0] && text.starts_with(remark);
+  });
 }
 
 void LitScript::read_output(const Line& line) {
