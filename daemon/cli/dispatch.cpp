@@ -55,6 +55,8 @@ int parse_and_run(int argc, const char* const* argv) {
   std::ranges::sort(commands(), {}, &CommandEntry::name);
   std::map<const CLI::App*, std::unique_ptr<Command>> created;
   for (const CommandEntry& entry : commands()) {
+    // Declaring the arguments of all the others would take milliseconds.
+    if (argc > 1 && argv[1][0] != '-' && entry.name != argv[1]) continue;
     CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary);
     Cli11Arguments arguments(*subcommand);
     (created[subcommand] = entry.create())->declare(arguments);
