@@ -20,7 +20,7 @@ trunkwatch_layer(search ROW 3 USES SQLite::SQLite3 PkgConfig::re2 PkgConfig::zst
 trunkwatch_layer(store ROW 3 USES PkgConfig::zstd)
 trunkwatch_embed(store migrations "${PROJECT_SOURCE_DIR}/schemas" *.sql)
 
-trunkwatch_layer(http ROW 4 USES PkgConfig::httplib PkgConfig::re2 mustache)
+trunkwatch_layer(http ROW 4 USES httplib::httplib PkgConfig::re2 mustache)
 trunkwatch_embed(http web "${PROJECT_SOURCE_DIR}/web" *.mustache *.css *.js *.svg)
 trunkwatch_embed(http schemas "${PROJECT_SOURCE_DIR}/schemas" *.json)
 trunkwatch_layer(hub ROW 4 USES PkgConfig::zstd)

@@ -11,10 +11,16 @@ find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
+
+# Debian's has only a pkg-config file, and others only a CMake package.
+find_package(httplib CONFIG QUIET)
+if(NOT httplib_FOUND)
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+  add_library(httplib::httplib ALIAS PkgConfig::httplib)
+endif()
 
 add_library(mustache INTERFACE)
 target_include_directories(mustache SYSTEM INTERFACE "${MUSTACHE_INCLUDE_DIR}")

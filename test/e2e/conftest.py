@@ -1,6 +1,6 @@
 import pytest
 
-from harness import Bot, Upstream
+from harness import Bot, Upstream, processes_in, wait_until
 
 
 @pytest.fixture
@@ -10,6 +10,10 @@ def upstream(tmp_path):
 
 @pytest.fixture
 def bot(tmp_path, upstream):
+    """Whatever a test has done to it, it must leave no process and a sound database."""
     made = Bot(tmp_path / "bot", upstream)
     yield made
     made.close()
+    wait_until(lambda: not processes_in(made.state))
+    if (made.state / "trunkwatch.db").exists():
+        assert made.query("PRAGMA integrity_check") == [("ok",)]

@@ -12,6 +12,8 @@ import urllib.request
 from contextlib import closing
 from pathlib import Path
 
+import psutil
+
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("TRUNKWATCH", ROOT / "build/trunkwatch")).resolve()
 ENVIRONMENT = {
@@ -22,6 +24,8 @@ ENVIRONMENT = {
     "GIT_CONFIG_VALUE_0": "always",
 }
 PATIENCE = 120
+# A sanitizer's own memory would hide the program's.
+MEASURES_MEMORY = "SANITIZED" not in os.environ
 
 # The least that builds: a checked-in build.ninja whose one edge runs build.sh.
 SCRIPT_PROJECT = {
@@ -63,6 +67,10 @@ def wait_until(condition):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.05)
     return value
+
+
+def processes_in(folder):
+    return [each for each in psutil.process_iter(["cwd"]) if (each.info["cwd"] or "").startswith(str(folder))]
 
 
 class Upstream:

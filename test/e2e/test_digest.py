@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, ROOT, trunkwatch
+from harness import BINARY, MEASURES_MEMORY, ROOT, trunkwatch
 
 SAMPLES = ROOT / "test/digest/samples"
 LOG = (SAMPLES / "lld.log").read_bytes()
@@ -75,4 +75,4 @@ def test_a_line_of_100_mb_fits_in_64_mb_and_hides_nothing_after_it():
         with open(f"/proc/{process.pid}/status") as status:
             (peak,) = [int(line.split()[1]) for line in status if line.startswith("VmHWM")]
         assert b"undefined symbol: spin(int)" in process.communicate(b"\n" + LOG)[0]
-    assert peak * 1024 < 64e6
+    assert peak * 1024 < 64e6 or not MEASURES_MEMORY

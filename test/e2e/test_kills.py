@@ -11,7 +11,7 @@ from collections import Counter
 import psutil
 
 from alert_services import Service
-from harness import BINARY, ENVIRONMENT, Bot, command_test, git, wait_until
+from harness import BINARY, ENVIRONMENT, Bot, command_test, git, processes_in, wait_until
 from test_port import GN, gn_file, library
 from toy_project import PROJECT, error
 
@@ -28,10 +28,6 @@ class SlowWebhook(Service):
         time.sleep(0.05)
         self.busy = False
         return super().judge(request)
-
-
-def processes_in(folder):
-    return [each for each in psutil.process_iter(["cwd"]) if (each.info["cwd"] or "").startswith(str(folder))]
 
 
 def phase_of(bot, process, webhook, last_step):

@@ -127,3 +127,5 @@ def test_a_newer_or_damaged_database_is_refused_untouched(bot, upstream, spoil, 
     before = (bot.state / "trunkwatch.db").read_bytes()
     assert said in bot.run("run", "--once", status=status).stderr
     assert (bot.state / "trunkwatch.db").read_bytes() == before
+    (bot.state / "trunkwatch.db").rename(bot.state / "spoilt.db")
+    assert bot.once()["result"] == "passed"

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from alert_services import Service
-from harness import command_test, git, wait_until
+from harness import MEASURES_MEMORY, command_test, git, wait_until
 from toy_project import error, start
 
 BUILDS = int(os.environ.get("BUILDS", 40))
@@ -75,5 +75,6 @@ def test_memory_descriptors_threads_and_files_stay_flat(bot, upstream):
     assert [each["culprit"] for each in bot.incidents()] == commits[1::BREAKS_EVERY][::-1]
     # By the middle, each of the server's threads has opened its database connections.
     middle, last = samples[SAMPLES // 2 - 1], samples[-1]
-    assert last["kB"] < middle["kB"] + 10_000 and last["descriptors"] < middle["descriptors"] + 12
+    assert last["kB"] < middle["kB"] + 10_000 or not MEASURES_MEMORY
+    assert last["descriptors"] < middle["descriptors"] + 12
     assert (last["threads"], last["children"], last["files"]) == (middle["threads"], 0, middle["files"])
