@@ -52,6 +52,23 @@ std::string describe_steps(const Build& build) {
   return text;
 }
 
+// The digest above has every cause, so one commit's incidents are told once.
+std::string describe_incidents(std::vector<Incident> incidents) {
+  std::string text;
+  for (std::size_t told = 0; told < kMostIncidents && !incidents.empty(); ++told) {
+    const Incident first = incidents.front();
+    const std::size_t alike = std::erase_if(incidents, [&](const Incident& other) {
+      return other.id == first.id ||
+             (first.culprit && other.culprit && first.culprit->sha == other.culprit->sha &&
+              first.is_open() == other.is_open());
+    });
+    text += "\n" + cli::describe(first);
+    if (alike > 1)
+      text += fmt::format("  It is also the culprit of {}.\n", count_of(alike - 1, "other incident"));
+  }
+  return incidents.empty() ? text : text + "\n`trunkwatch incidents` lists the other incidents.\n";
+}
+
 }  // namespace
 
 std::string describe(store::Store& store, const Build& build) {
@@ -59,10 +76,7 @@ std::string describe(store::Store& store, const Build& build) {
                                  short_sha(build.revision), name_of(build.result),
                                  build.flaky ? " (a flake)" : "", format_time(build.started_at));
   if (build.digest) text += "\n" + digest::to_text(*build.digest);
-  const std::vector<Incident> incidents = store::incidents_of_build(store, build.builder, build.number);
-  for (std::size_t index = 0; index < std::min(incidents.size(), kMostIncidents); ++index)
-    text += "\n" + describe(incidents[index]);
-  if (incidents.size() > kMostIncidents) text += "\n`trunkwatch incidents` lists the other incidents.\n";
+  text += describe_incidents(store::incidents_of_build(store, build.builder, build.number));
   if (const std::string commits = describe_commits(build); !commits.empty()) text += "\nCommits\n" + commits;
   return printable(text + "\nSteps\n" + describe_steps(build));
 }

@@ -6,6 +6,18 @@
 
 namespace tw::git {
 
+void start_libgit2() {
+  [[maybe_unused]] static const int initialised = [] {
+    git_libgit2_init();
+    // git checked the hashes when it fetched; doing so again would triple the time of each read.
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+    // Reading a whole tree would otherwise leave gigabytes of pack files resident.
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, std::size_t{32} << 20);
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, std::size_t{256} << 20);
+    return git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, ssize_t{16} << 20);
+  }();
+}
+
 void check(int status, std::string_view action) {
   if (status >= 0) return;
   const git_error* error = git_error_last();

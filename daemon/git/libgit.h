@@ -9,6 +9,9 @@
 // libgit2 with owners and exceptions. Only for the .cpp files of this folder.
 namespace tw::git {
 
+// Only the first call does anything.
+void start_libgit2();
+
 // Throws an Error that says "cannot <action>" and gives libgit2's reason.
 void check(int status, std::string_view action);
 

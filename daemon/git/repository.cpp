@@ -8,15 +8,7 @@
 namespace tw::git {
 
 Repository::Repository(const std::filesystem::path& path, Search search) {
-  [[maybe_unused]] static const int initialised = [] {
-    git_libgit2_init();
-    // git checked the hashes when it fetched; doing so again would triple the time of each read.
-    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
-    // Reading a whole tree would otherwise leave gigabytes of pack files resident.
-    git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, std::size_t{32} << 20);
-    git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, std::size_t{256} << 20);
-    return git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, ssize_t{16} << 20);
-  }();
+  start_libgit2();
   const unsigned flags =
       search == Search::OnlyHere ? GIT_REPOSITORY_OPEN_NO_SEARCH : GIT_REPOSITORY_OPEN_CROSS_FS;
   if (git_repository_open_ext(&handle_, path.c_str(), flags, nullptr) < 0) {
@@ -46,12 +38,6 @@ std::optional<std::string> Repository::resolve(const std::string& revision) cons
     return std::nullopt;
   }
   return to_hex(git_object_id(peeled));
-}
-
-void Repository::set_ref(const std::string& name, const std::string& sha) {
-  const git_oid id = parse_id(sha);
-  Owned<git_reference, git_reference_free> reference;
-  check(git_reference_create(reference.out(), handle_, name.c_str(), &id, 1, nullptr), "write " + name);
 }
 
 }  // namespace tw::git

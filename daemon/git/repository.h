@@ -85,7 +85,6 @@ class Repository {
   // Makes a commit on `parent` with these files (path to content) replaced. No ref points to it.
   std::string commit_files(const std::string& parent, const std::map<std::string, std::string>& files,
                            const Author& author, const std::string& message);
-  void set_ref(const std::string& name, const std::string& sha);
 
   git_repository* handle() const { return handle_; }
 

@@ -167,7 +167,7 @@ std::string Repository::commit_files(const std::string& parent,
 
 std::string unified_diff(const std::string& path, std::string_view before, std::string_view after) {
   if (before == after) return "";
-  git_libgit2_init();
+  start_libgit2();
   Owned<git_patch, git_patch_free> patch;
   check(git_patch_from_buffers(patch.out(), before.data(), before.size(), path.c_str(), after.data(),
                                after.size(), path.c_str(), nullptr),

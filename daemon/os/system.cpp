@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 
 namespace tw::os {
@@ -17,12 +16,6 @@ int terminal_width() {
 }
 
 bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 void lower_thread_priority() { setpriority(PRIO_PROCESS, gettid(), 19); }
 

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <string>
-
 namespace tw::os {
 
 // The width of the terminal on standard error, or 0 when that is no terminal.
 int terminal_width();
 
 bool output_is_terminal();
-
-std::string host_name();
 
 // Lets the calling thread, and the processes that it starts, run only when the builds leave time over.
 void lower_thread_priority();

@@ -1,5 +1,7 @@
 #include "pipeline/reach_finder.h"
 
+#include <future>
+
 #include "base/files.h"
 #include "model/source_files.h"
 #include "select/ninja_text.h"
@@ -22,21 +24,27 @@ ReachFinder::ReachFinder(const Project& project, const BuildGraph& graph,
   for (const std::string& file : files) file_names_.emplace(file_name(file));
 }
 
-select::Reach ReachFinder::of(const std::vector<std::string>& targets) {
-  if (!changed_headers_) {
-    std::map<std::string, std::set<std::string>> headers;
-    graph_.each_dependency([&](const std::string& output, std::string_view header) {
-      if (file_names_.contains(file_name(header))) match(header, headers[output]);
-    });
-    changed_headers_ = std::move(headers);
-  }
+void ReachFinder::read_dependency_log() {
+  std::map<std::string, std::set<std::string>> headers;
+  graph_.each_dependency([&](const std::string& output, std::string_view header) {
+    if (file_names_.contains(file_name(header))) match(header, headers[output]);
+  });
+  changed_headers_ = std::move(headers);
+}
+
+select::Reach ReachFinder::of(const std::vector<std::string>& targets, Wanted wanted) {
   const std::vector<std::string> inputs = graph_.inputs(targets);
-  const std::vector<std::string> products = graph_.products(targets);
   select::Reach reach{.has_sources = !inputs.empty()};
   for (const std::string& input : inputs) {
     match(input, reach.files);
     if (is_object_file(input) && !exists(project_.folder() / input)) reach.unbuilt = input;
   }
+  if (wanted == Wanted::Any && !reach.files.empty()) return reach;
+
+  // Each call of ninja spends its time on loading the graph, so these two run side by side.
+  auto listing = std::async(std::launch::async, [&] { return graph_.products(targets); });
+  if (!changed_headers_) read_dependency_log();
+  const std::vector<std::string> products = listing.get();
   for (const std::string& product : products) {
     if (is_depfile(product)) match_depfile(product, reach.files);
   }

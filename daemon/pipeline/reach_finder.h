@@ -17,11 +17,14 @@ class ReachFinder {
  public:
   ReachFinder(const Project& project, const BuildGraph& graph, const std::vector<std::string>& files);
 
-  select::Reach of(const std::vector<std::string>& targets);
+  // Any: one file is enough, so the dependency log is read only if no source has changed.
+  enum class Wanted { Any, All };
+  select::Reach of(const std::vector<std::string>& targets, Wanted wanted);
   // Those that the generator reads.
   std::set<std::string> of_generator() const;
 
  private:
+  void read_dependency_log();
   // Adds the changed file, if any, that ninja's `path` stands for.
   void match(std::string_view path, std::set<std::string>& found) const;
   void match_depfile(const std::string& depfile, std::set<std::string>& found) const;

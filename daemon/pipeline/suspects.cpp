@@ -88,8 +88,9 @@ std::set<std::string> SuspectFinder::inputs_of(const Incident& incident, const c
     return {};
   }
   try {
-    const select::Reach reach = reach_.of(targets);
-    return reach.has_sources ? reach.files : reach_.of(site_.config.build.targets).files;
+    using enum ReachFinder::Wanted;
+    const select::Reach reach = reach_.of(targets, All);
+    return reach.has_sources ? reach.files : reach_.of(site_.config.build.targets, All).files;
   } catch (const Error& error) {
     log::warning("ranking the suspects without the build graph: {}", error.what());
     return {};

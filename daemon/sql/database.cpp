@@ -67,10 +67,6 @@ void Query::bind_integer(int index, std::int64_t value) {
   database_.check(sqlite3_bind_int64(statement_, index, value));
 }
 
-void Query::bind_real(int index, double value) {
-  database_.check(sqlite3_bind_double(statement_, index, value));
-}
-
 void Query::bind_text(int index, std::string_view value) {
   database_.check(
       sqlite3_bind_text64(statement_, index, never_null(value), value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
@@ -83,8 +79,6 @@ void Query::bind_blob(int index, std::string_view value) {
 bool Query::is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
 
 std::int64_t Query::integer(int column) const { return sqlite3_column_int64(statement_, column); }
-
-double Query::real(int column) const { return sqlite3_column_double(statement_, column); }
 
 std::string_view Query::text(int column) const {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));

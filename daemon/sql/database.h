@@ -24,7 +24,7 @@ struct Blob {
 class Database;
 
 // A running statement and its current row: `for (Query row = db.query(...); row.next();) row.get<T>(0)`.
-// Values are integers, bool, double, text, Blob, Time, named enumerations, and optionals of those.
+// Values are integers, bool, text, Blob, Time, named enumerations, and optionals of those.
 class Query {
  public:
   Query(Query&& other) noexcept;
@@ -47,8 +47,6 @@ class Query {
       return Time(Duration(integer(column)));
     } else if constexpr (std::integral<T>) {
       return static_cast<T>(integer(column));
-    } else if constexpr (std::floating_point<T>) {
-      return real(column);
     } else {
       return T(text(column));
     }
@@ -75,8 +73,6 @@ class Query {
       bind_integer(index, value.time_since_epoch().count());
     } else if constexpr (std::integral<T>) {
       bind_integer(index, static_cast<std::int64_t>(value));
-    } else if constexpr (std::floating_point<T>) {
-      bind_real(index, value);
     } else if constexpr (std::same_as<T, Blob>) {
       bind_blob(index, value.bytes);
     } else {
@@ -84,13 +80,11 @@ class Query {
     }
   }
   void bind_integer(int index, std::int64_t value);
-  void bind_real(int index, double value);
   void bind_text(int index, std::string_view value);
   void bind_blob(int index, std::string_view value);
 
   bool is_null(int column) const;
   std::int64_t integer(int column) const;
-  double real(int column) const;
   std::string_view text(int column) const;
 
   Database& database_;

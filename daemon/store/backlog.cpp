@@ -44,10 +44,6 @@ std::vector<Change> list_changes(Store& store, std::int64_t limit) {
   return changes;
 }
 
-std::int64_t count_changes(Store& store) {
-  return store.value<std::int64_t>("SELECT count(*) FROM backlog").value();
-}
-
 void remove_change(Store& store, const Change& change) {
   store.execute("DELETE FROM backlog WHERE kind = ? AND key = ? AND version = ?",
                 static_cast<int>(change.kind), change.key, change.version);

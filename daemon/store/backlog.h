@@ -30,7 +30,6 @@ void note_all_as_changed(Store& store, const std::string& builder);
 
 // The first few, in the order of sending.
 std::vector<Change> list_changes(Store& store, std::int64_t limit);
-std::int64_t count_changes(Store& store);
 // Keeps it if the record has changed again.
 void remove_change(Store& store, const Change& change);
 

@@ -45,6 +45,16 @@ def test_bare_failures_of_two_suites_are_two_causes(bot, upstream):
     assert {each["step"]: each["culprit"] for each in bot.incidents()} == {"test one": one, "test two": two}
 
 
+def test_show_names_the_culprit_of_several_causes_once(bot, upstream):
+    start(bot)
+    one = upstream.commit({"a.c": error("a.c", "zebra"), "b.c": error("b.c", "okapi")})
+    two = upstream.push({"c.c": error("c.c", "tapir")})
+    bot.once(status=1)
+    shown = bot.run("show").stdout
+    assert (shown.count(f"git revert {one}"), shown.count(f"git revert {two}")) == (1, 1)
+    assert shown.count("also the culprit of 1 other incident.") == 1
+
+
 def test_an_earlier_failure_that_hides_a_cause_does_not_close_it(bot, upstream):
     start(bot, command_test("t", "[ ! -e bad ]"))
     upstream.push({"bad": ""})
