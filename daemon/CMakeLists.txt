@@ -21,6 +21,8 @@ trunkwatch_layer(store ROW 3 USES PkgConfig::zstd)
 trunkwatch_embed(store migrations "${PROJECT_SOURCE_DIR}/schemas" *.sql)
 
 trunkwatch_layer(http ROW 4 USES httplib::httplib PkgConfig::re2 mustache)
+# Which functions of its Stream are virtual depends on cpp-httplib's version.
+set_property(SOURCE http/listener.cpp PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-inconsistent-missing-override>)
 trunkwatch_embed(http web "${PROJECT_SOURCE_DIR}/web" *.mustache *.css *.js *.svg)
 trunkwatch_embed(http schemas "${PROJECT_SOURCE_DIR}/schemas" *.json)
 trunkwatch_layer(hub ROW 4 USES PkgConfig::zstd)

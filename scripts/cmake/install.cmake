@@ -3,6 +3,8 @@ include(GNUInstallDirs)
 set(share "${CMAKE_INSTALL_DATADIR}")
 set(generated "${PROJECT_BINARY_DIR}/generated")
 
+# Libraries from outside the system's folders must still be found.
+set_property(TARGET trunkwatch PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS trunkwatch)
 
 # The binary writes these itself, so they can't differ from its commands.
