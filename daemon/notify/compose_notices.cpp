@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/text.h"
 #include "notify/compose.h"
@@ -98,10 +99,10 @@ Message held_message(const Site& site, std::span<const store::Delivery> held) {
                           "This channel has reached its limit of messages for one hour.");
   message.links = {{.label = "Status", .url = site.public_url.empty() ? "" : site.public_url + "/"}};
   Section& list = message.sections.emplace_back(Section{.heading = "Newest first"});
-  for (auto each = held.rbegin(); each != held.rend(); ++each) {
-    list.items.push_back({.label = each->incident_id ? fmt::format("Incident {}", *each->incident_id) : "",
-                          .url = site.incident_url(each->incident_id),
-                          .text = each->subject});
+  for (const store::Delivery& each : held | std::views::reverse) {
+    list.items.push_back({.label = each.incident_id ? fmt::format("Incident {}", *each.incident_id) : "",
+                          .url = site.incident_url(each.incident_id),
+                          .text = each.subject});
   }
   return message;
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kNoWidth = "\u200B";
 
 std::string chat_item(const Item& item, const Markup& markup) {
-  const std::string label = item.url.empty() ? item.label : markup.link(item.label, item.url);
+  std::string label = item.url.empty() ? item.label : markup.link(item.label, item.url);
   if (item.text.empty()) return label;
   return (label.empty() ? "" : label + " ") + markup.quote(without_mentions(item.text));
 }

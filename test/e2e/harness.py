@@ -171,7 +171,7 @@ class Bot:
     def close(self):
         if self.process:
             self.stop(signal.SIGKILL)
-            print(self.daemon_log())
+            print(self.daemon_log()[-10_000:])
 
     def finished(self, number):
         """Waits for that build to end, and returns it."""
