@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <thread>
-
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -13,9 +11,6 @@ namespace tw::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
-
-// File times advance in ticks. A source written in the tick of its output would look built to ninja.
-constexpr std::chrono::milliseconds kFileTimeTick(10);
 
 bool hints_at_damage(std::string_view message) {
   static const RE2 kDamage(
@@ -100,7 +95,6 @@ std::string Clone::peek(const std::string& branch) const {
 }
 
 void Clone::check_out(const std::string& sha) const {
-  std::this_thread::sleep_for(kFileTimeTick);
   const auto attempt = [&] {
     std::string fault =
         run_with_progress(client_, {"checkout", "--quiet", "--progress", "--force", "--detach", sha});

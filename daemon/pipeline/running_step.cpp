@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <atomic>
 #include <csignal>
+#include <thread>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -13,6 +15,9 @@ namespace {
 
 constexpr std::chrono::milliseconds kFlushInterval(400);
 constexpr std::size_t kLastOutputBytes = 1000;
+constexpr std::chrono::milliseconds kFileTimeTick(10);
+
+std::atomic last_command_end = std::chrono::steady_clock::now();
 
 Step started(const Site& site, const store::StepOwner& owner, Step step) {
   site.on_step();
@@ -32,6 +37,8 @@ void read_progress(std::string_view output, Progress& progress) {
 }
 
 }  // namespace
+
+void wait_for_later_file_time() { std::this_thread::sleep_until(last_command_end.load() + kFileTimeTick); }
 
 RunningStep::RunningStep(const Site& site, const store::StepOwner& owner, Step step,
                          const std::string& build_dir)
@@ -60,6 +67,7 @@ StepReport RunningStep::run(const os::Command& command, const config::StepLimits
   };
   const os::Outcome outcome = os::run(command, {limits.timeout, limits.silence_timeout, site_.stop},
                                       {.on_output = listen, .on_tick = [this] { tick(); }});
+  last_command_end = std::chrono::steady_clock::now();
   limiter_.finish();
   read_progress(last_output_, report_.step.progress);
   report_.step.exit_code = outcome.exit_code;

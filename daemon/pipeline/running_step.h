@@ -57,4 +57,7 @@ class RunningStep {
   std::chrono::steady_clock::time_point next_flush_;
 };
 
+// File times advance in ticks. A source written in the tick of a step's output would look built to ninja.
+void wait_for_later_file_time();
+
 }  // namespace tw::pipeline

@@ -37,6 +37,7 @@ StepReport Stages::pull(const std::vector<std::string>& sources, const std::func
     ported_ = site_.config.port ? porting::port_commits(repository_, *site_.config.port, revision_, sources)
                                 : porting::PortOutcome{.head = revision_};
     if (!ported_.ports.empty()) step.print("with " + count_of(ported_.ports.size(), "port"));
+    wait_for_later_file_time();
     clone_.check_out(ported_.head);
     return "at " + short_sha(revision_);
   });
