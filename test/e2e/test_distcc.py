@@ -86,7 +86,8 @@ def helper():
 
 
 def start_green(bot, helper, generator="gn", wrapper="distcc", **variables):
-    variables = {"DISTCC_HOSTS": f"127.0.0.1:{helper.port}/2", "DISTCC_DIR": str(bot.folder),
+    # On a fresh Debian, distccd's list of allowed compilers can lack CMake's default, c++.
+    variables = {"CXX": "g++", "DISTCC_HOSTS": f"127.0.0.1:{helper.port}/2", "DISTCC_DIR": str(bot.folder),
                  "DISTCC_NO_REWRITE_CROSS": "1", "TMPDIR": str(bot.folder),
                  "CCACHE_DIR": str(bot.folder / "ccache")} | variables
     bot.configure(f'[build]\ngenerator = "{generator}"\ncompiler_wrapper = "{wrapper}"\n[build.env]\n'
