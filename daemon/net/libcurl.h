@@ -2,8 +2,8 @@
 
 #include <curl/curl.h>
 
-// libcurl is loaded at its first use. With the libraries that it brings, it would add a third to the start of
-// every command, and 3 MB to a bot that has nothing to send.
+// libcurl is loaded at its first use. With the libraries that it brings, it would slow the start of
+// every command, and take memory in a bot that has nothing to send.
 namespace tw::net::libcurl {
 
 // Throws when libcurl is missing or too old.

@@ -85,8 +85,6 @@ void ask_graph(const Site& site, const Project& project, const select::Changes& 
       targets.push_back(select::target_of_label(each.test.label));
     }
     select::Reach reach = finder.of(targets, ReachFinder::Wanted::Any);
-    // Such as CMake's "test", which runs whatever has been built.
-    if (!reach.has_sources) reach = finder.of(site.config.build.targets, ReachFinder::Wanted::Any);
     reach.files.insert(generator_inputs.begin(), generator_inputs.end());
     each.decision = select::decide_by_graph(each.suite, changes, reach);
   }

@@ -19,6 +19,7 @@ class Project {
   // None when it is not configured and the tree shows no sign of one.
   std::optional<config::Generator> generator() const { return generator_; }
   const std::string& dir() const { return dir_; }  // From the clone's root.
+  const std::vector<std::string>& targets() const { return config_.build.targets; }
   std::filesystem::path root() const { return config_.clone_dir(); }
   std::filesystem::path folder() const { return (root() / dir_).lexically_normal(); }
   // Whether the folder holds only what the generator and ninja have made.

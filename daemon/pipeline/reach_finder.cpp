@@ -34,7 +34,8 @@ void ReachFinder::read_dependency_log() {
 
 select::Reach ReachFinder::of(const std::vector<std::string>& targets, Wanted wanted) {
   const std::vector<std::string> inputs = graph_.inputs(targets);
-  select::Reach reach{.has_sources = !inputs.empty()};
+  if (inputs.empty() && targets != project_.targets()) return of(project_.targets(), wanted);
+  select::Reach reach;
   for (const std::string& input : inputs) {
     match(input, reach.files);
     if (is_object_file(input) && !exists(project_.folder() / input)) reach.unbuilt = input;

@@ -19,6 +19,7 @@ class ReachFinder {
 
   // Any: one file is enough, so the dependency log is read only if no source has changed.
   enum class Wanted { Any, All };
+  // A target with no inputs, such as CMake's "test", stands for all that the build step makes.
   select::Reach of(const std::vector<std::string>& targets, Wanted wanted);
   // Those that the generator reads.
   std::set<std::string> of_generator() const;

@@ -88,9 +88,7 @@ std::set<std::string> SuspectFinder::inputs_of(const Incident& incident, const c
     return {};
   }
   try {
-    using enum ReachFinder::Wanted;
-    const select::Reach reach = reach_.of(targets, All);
-    return reach.has_sources ? reach.files : reach_.of(site_.config.build.targets, All).files;
+    return reach_.of(targets, ReachFinder::Wanted::All).files;
   } catch (const Error& error) {
     log::warning("ranking the suspects without the build graph: {}", error.what());
     return {};

@@ -33,7 +33,6 @@ struct Changes {
 // What the build graph knows of the changed files.
 struct Reach {
   std::set<std::string> files;  // Those that the targets are made from.
-  bool has_sources = false;     // The targets depend on files of the repository.
   std::string unbuilt;          // An object that has not been built, and whose headers are therefore unknown.
 };
 
