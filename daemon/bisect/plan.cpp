@@ -193,8 +193,14 @@ class Planner {
     return probe(tip_, reading_.care.fresh ? ProbePurpose::CleanRerun : ProbePurpose::Rerun);
   }
 
+  // The build stays red with no culprit, so no rounds of confirmation have shown that this is no flake.
+  Move leave_untraced(Conclusion conclusion) {
+    const bool may_be_chance = !case_.is_side && at_[tip_].runs() < case_.standard.runs_against_chance();
+    return may_be_chance && case_.within_budget ? rerun() : conclude(conclusion);
+  }
+
   Move give_up() {
-    return conclude(at_[move_.after].passes > 0 ? Conclusion::Hidden : Conclusion::StartHidden);
+    return leave_untraced(at_[move_.after].passes > 0 ? Conclusion::Hidden : Conclusion::StartHidden);
   }
 
   Move clear_side() {
@@ -222,12 +228,11 @@ class Planner {
     constexpr Care kInSuite{.in_suite = true};
     const Tally in_suite = tally_at(0, [](Care care) { return care.in_suite; });
     if (in_suite.runs() == 0) return probe(0, ProbePurpose::Confirm, kInSuite);
-    if (!case_.line[0].has_passed) return conclude(Conclusion::StartFails);
-    // As unlikely for a flake as the rounds that confirm a culprit.
-    if (at_[0].runs() < 2 * (case_.standard.confirmations - 1)) return probe(0, ProbePurpose::Confirm);
+    if (!case_.line[0].has_passed) return leave_untraced(Conclusion::StartFails);
+    if (at_[0].runs() + 2 < case_.standard.runs_against_chance()) return probe(0, ProbePurpose::Confirm);
     const Tally fresh = fresh_at(0);
     if (fresh.runs() == 0) return probe(0, ProbePurpose::Confirm, {.fresh = true, .in_suite = true});
-    return conclude(fresh.failures > 0 ? Conclusion::GreenFailsToo : Conclusion::StartFails);
+    return fresh.failures > 0 ? conclude(Conclusion::GreenFailsToo) : leave_untraced(Conclusion::StartFails);
   }
 
   Move confirm() {
@@ -264,7 +269,7 @@ class Planner {
       return probe(next, ProbePurpose::Confirm, {fresh, in_suite});
     // The parent's cheap passes prove nothing, so the failure may be older.
     if (next == parent) move_.after = 0;
-    return conclude(next == parent ? Conclusion::StartHidden : Conclusion::Hidden);
+    return leave_untraced(next == parent ? Conclusion::StartHidden : Conclusion::Hidden);
   }
 
   Move narrow() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -20,6 +21,9 @@ struct Standard {
   int reruns = 1;         // Failures in a row before it is believed.
   int confirmations = 1;  // Rounds of "the parent passes, then the commit fails".
   int stale_rounds = 1;   // Rounds of "passes when fresh, then fails in the old folder".
+
+  // So many runs with one result are as unlikely for a flake as the rounds that confirm a culprit.
+  int runs_against_chance() const { return std::max(reruns, 2 * confirmations); }
 };
 
 Standard standard_of_proof(bool is_timeout, int confirmations, std::int64_t earlier_flakes);

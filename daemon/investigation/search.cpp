@@ -53,6 +53,13 @@ bool is_answer(const Probe& probe) {
   return probe.outcome != ProbeOutcome::Running && probe.outcome != ProbeOutcome::Aborted;
 }
 
+bisect::Standard standard_for(const steps::Context& context, const Incident& incident) {
+  const bool is_timeout =
+      std::ranges::count(incident.causes, CauseKind::Timeout, &Cause::kind) == std::ssize(incident.causes);
+  return bisect::standard_of_proof(is_timeout, static_cast<int>(context.settings.investigation.confirmations),
+                                   earlier_flakes(context, incident));
+}
+
 struct Search::Facts {
   const git::Repository& repository;
   std::span<const Probe> probes;
@@ -80,17 +87,13 @@ Lead Search::next_move(const steps::Context& context, const git::Repository& rep
     facts.blamed_elsewhere = store::culprits_elsewhere(context.store, incident.builder);
 
   const config::Investigation& settings = context.settings.investigation;
-  const bool is_timeout =
-      std::ranges::count(incident.causes, CauseKind::Timeout, &Cause::kind) == std::ssize(incident.causes);
-  Lead lead =
-      along(facts, range_of(repository, incident),
-            {.is_of_tests = std::ranges::none_of(symptoms, &std::string::empty, &Symptom::test),
-             .found_clean = incident.found_clean,
-             .standard = bisect::standard_of_proof(is_timeout, static_cast<int>(settings.confirmations),
-                                                   earlier_flakes(context, incident)),
-             .within_budget = std::ranges::count_if(facts.probes, is_answer) < settings.max_probes &&
-                              store::probe_time_of_build(context.store, incident.builder,
-                                                         *incident.first_build) < settings.max_time});
+  Lead lead = along(facts, range_of(repository, incident),
+                    {.is_of_tests = std::ranges::none_of(symptoms, &std::string::empty, &Symptom::test),
+                     .found_clean = incident.found_clean,
+                     .standard = standard_for(context, incident),
+                     .within_budget = std::ranges::count_if(facts.probes, is_answer) < settings.max_probes &&
+                                      store::probe_time_of_build(context.store, incident.builder,
+                                                                 *incident.first_build) < settings.max_time});
 
   // `git pull` makes the old branch the second parent, so that the puller's commits lie on the line itself.
   if (lead.move.conclusion == bisect::Conclusion::Culprit && lead.merge.empty() &&

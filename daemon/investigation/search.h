@@ -23,6 +23,8 @@ struct Lead {
 
 bool is_answer(const Probe& probe);
 
+bisect::Standard standard_for(const steps::Context& context, const Incident& incident);
+
 // What it keeps is only a cache.
 class Search {
  public:

@@ -16,9 +16,6 @@
 namespace tw::investigation {
 namespace {
 
-// A test that may be flaking now must fail so many times more before the old break is taken to stand.
-constexpr std::ptrdiff_t kRerunsOfPossibleFlake = 4;
-
 struct Successor {
   Incident incident;
   std::vector<Symptom> symptoms;
@@ -66,20 +63,22 @@ Successor successor_of(const steps::Context& context, const git::Repository& rep
   return {std::move(next), std::move(symptoms)};
 }
 
-std::string next_possible_fix(const git::Repository& repository, const Dossier& dossier,
-                              const std::string& seen_at) {
+std::string next_possible_fix(const steps::Context& context, const git::Repository& repository,
+                              const Dossier& dossier, const std::string& seen_at) {
   const Incident& incident = dossier.incident;
   if (incident.possible_fix != seen_at)
     return incident.culprit
                ? find_possible_fix(repository, incident.culprit->sha, incident.possible_fix, seen_at)
                : "";
+  // A test that may be flaking now must go on failing before the old break is taken to stand.
   const auto is_rerun = [&](const Probe& probe) { return probe.revision == seen_at && is_answer(probe); };
-  return std::ranges::count_if(dossier.probes, is_rerun) + 1 < kRerunsOfPossibleFlake ? seen_at : "";
+  const std::ptrdiff_t reruns = std::ranges::count_if(dossier.probes, is_rerun) + 1;
+  return reruns < standard_for(context, incident).runs_against_chance() ? seen_at : "";
 }
 
 void pass_over(const steps::Context& context, const git::Repository& repository, const Dossier& dossier,
                const std::string& seen_at) {
-  const std::string next_fix = next_possible_fix(repository, dossier, seen_at);
+  const std::string next_fix = next_possible_fix(context, repository, dossier, seen_at);
   const bool stands = next_fix.empty() && stands_at_tip(context, dossier.incident);
   sql::Transaction transaction(context.store);
   Incident incident = store::find_incident(context.store, dossier.incident.id).value();
@@ -132,7 +131,7 @@ void check_possible_fix(const steps::Context& context, git::Repository& reposito
   successors.reserve(ended.size());
   for (const auto& [resolution, symptoms] : ended)
     successors.push_back(successor_of(context, repository, old, symptoms, range));
-  const std::string next_fix = is_revert ? "" : next_possible_fix(repository, dossier, seen_at);
+  const std::string next_fix = is_revert ? "" : next_possible_fix(context, repository, dossier, seen_at);
   const bool stands =
       old.culprit && !standing.empty() && !is_revert && next_fix.empty() && stands_at_tip(context, old);
 

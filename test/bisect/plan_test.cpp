@@ -106,6 +106,25 @@ TEST(Plan, AFlakeHardlyEverPassesForABreak) {
   }
 }
 
+TEST(Plan, AFlakeIsKnownAsOneAlsoWhereNoCulpritCouldBeShown) {
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp,cert-msc32-c): the same on every run
+  std::bernoulli_distribution fails(0.5);
+  int taken_for_breaks = 0;
+  for (std::size_t trial = 0; trial < 2000; ++trial) {
+    const std::size_t commits = trial % 12;
+    const std::size_t hidden_from = trial % 7;
+    Case known = green_then_red(commits, kForTests);
+    known.line[0].has_passed = commits > 0 && trial % 5 > 0;
+    const Move move = investigate(known, [&](std::size_t at, Care) {
+      if (at < commits && at >= hidden_from && at < hidden_from + 3) return Skipped;
+      return fails(random) ? Fails : Passes;
+    });
+    taken_for_breaks += move.conclusion == Conclusion::PassedAgain ? 0 : 1;
+  }
+  // Ten failures in a row come once in 1,024 tries, and a pass alone grants a second try in the suite.
+  EXPECT_LE(taken_for_breaks, 8);
+}
+
 TEST(Plan, AFailingStartIsSuspectedOfTheMachineOnlyIfItHasPassedThere) {
   Case known = green_then_red(4);
   EXPECT_EQ(investigate(known, [](std::size_t, Care) { return Fails; }).conclusion,
