@@ -92,7 +92,9 @@ std::optional<Duration> CleanBuild::wait(const steps::Context& context) {
 }
 
 void CleanBuild::note_other_build(const steps::Context& context, const Build& build, Duration took) {
-  if (build.clean && build.result != Result::Aborted) return restart_interval(context);
+  // One that was cut short, or is of an old revision, has not checked the branch's incremental builds.
+  const bool is_decided = build.result == Result::Passed || build.result == Result::Failed;
+  if (build.clean && is_decided && build.is_on_branch()) return restart_interval(context);
   if (wait(context) != Duration::zero()) return;
   ++builds_ahead_;
   time_ahead_ += took;

@@ -49,6 +49,16 @@ def test_it_comes_when_due_without_a_cache_and_runs_every_suite(bot):
     assert bot.once()["number"] == bot.once()["number"] == 3
 
 
+def test_a_build_from_nothing_that_the_machine_has_failed_does_not_stand_for_it(bot, tmp_path):
+    full = f"[ ! -e {tmp_path}/full ] || {{ echo 'cc: error: cannot write a.o: No space left on device'; exit 1; }}\n"
+    start(bot, files={"a.c": full})
+    counted_from = (bot.state / "workspace/clean-at").read_text()
+    (tmp_path / "full").touch()
+    bot.run("rebuild", "--clean")
+    assert bot.once(status=3)["clean"]
+    assert (bot.state / "workspace/clean-at").read_text() == counted_from
+
+
 def test_it_shows_what_incremental_builds_hide(bot):
     graph = "rule check\n  command = sh unlisted.sh && touch $out\nbuild checked: check\n"
     start(bot, NO_INVESTIGATION, {"build.ninja": graph, "unlisted.sh": ""})
