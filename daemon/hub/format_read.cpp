@@ -115,6 +115,7 @@ IncidentRecord read_incident(const Fields& fields) {
                                      .merge = fields.word("merge"),
                                      .revert_command = fields.text("revert_command"),
                                      .needs_port = fields.flag("needs_port"),
+                                     .has_other_errors = fields.flag("has_other_errors"),
                                      .acknowledged = fields.flag("acknowledged"),
                                      .muted = fields.flag("muted")},
                         .merged_into = fields.word("merged_into")};

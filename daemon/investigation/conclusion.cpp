@@ -9,6 +9,7 @@
 #include "digest/fold.h"
 #include "investigation/build_result.h"
 #include "investigation/controls.h"
+#include "investigation/further_errors.h"
 #include "investigation/grouping.h"
 #include "investigation/missing_ports.h"
 #include "investigation/reverts.h"
@@ -34,8 +35,12 @@ Build first_build_of(const steps::Context& context, const Incident& incident) {
   return store::find_build(context.store, incident.builder, incident.first_build.value()).value_or(Build());
 }
 
+std::vector<Step> steps_of(const steps::Context& context, const Probe& probe) {
+  return store::list_steps(context.store, {.probe = probe.host.value_or(probe.id)});
+}
+
 bool has_passed_whole(const steps::Context& context, const Probe& probe) {
-  const std::vector<Step> steps = store::list_steps(context.store, {.probe = probe.host.value_or(probe.id)});
+  const std::vector<Step> steps = steps_of(context, probe);
   return probe.outcome == ProbeOutcome::Passes && !probe.alone &&
          std::ranges::count(steps, Result::Passed, &Step::result) == std::ssize(steps);
 }
@@ -231,6 +236,11 @@ class Concluder {
                                  incident_.cause().likely_reason));
     incident_.culprit = repository_.commit_by_mailmap(commit.sha, incident_.first_revision);
     incident_.merge = lead_.merge;
+    incident_.has_other_errors =
+        incident_.has_other_errors ||
+        has_other_errors(context_.store, incident_, first_build_of(context_, incident_).steps,
+                         steps_of(context_, *dossier_.last_answer_at(commit.sha)),
+                         steps_of(context_, *dossier_.last_answer_at(commit.parents.front())));
     incident_.possible_fix =
         find_possible_fix(repository_, commit.sha, commit.sha, last_seen_at(context_, incident_));
     const bool stands = incident_.possible_fix.empty() && stands_at_tip(context_, incident_);

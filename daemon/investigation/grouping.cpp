@@ -95,6 +95,7 @@ Incident merge_incidents(const steps::Context& context, Incident proven, Inciden
   merged.first_revision = proven.first_revision;
   merged.last_build = std::max(proven.last_build, other.last_build);
   merged.sightings = std::max(proven.sightings, other.sightings);
+  merged.has_other_errors = proven.has_other_errors || other.has_other_errors;
 
   other.closed_at = now();
   other.resolution = Resolution::Merged;

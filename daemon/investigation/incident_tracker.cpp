@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "investigation/build_result.h"
+#include "investigation/further_errors.h"
 #include "investigation/grouping.h"
 #include "investigation/missing_ports.h"
 #include "investigation/reverts.h"
@@ -125,6 +126,11 @@ void IncidentTracker::follow(Tracked& tracked) {
   tracked.is_seen = std::ranges::count(tracked.symptoms, build_.number, &Symptom::last_build) > 0;
   if (!tracked.is_seen) return;
   refresh_causes(tracked);
+  incident.has_other_errors =
+      incident.has_other_errors ||
+      has_other_errors(
+          context_.store, incident, build_.steps,
+          store::find_build(context_.store, build_.builder, *incident.last_build).value_or(Build()).steps);
   if (incident.culprit && incident.possible_fix.empty())
     incident.possible_fix = find_possible_fix(repository_, incident.culprit->sha,
                                               last_seen_at(context_, incident), build_.revision);
@@ -342,6 +348,7 @@ void IncidentTracker::write(Tracked& tracked) const {
   incident.causes = std::move(tracked.incident.causes);
   incident.signature_version = tracked.incident.signature_version;
   incident.possible_fix = tracked.incident.possible_fix;
+  incident.has_other_errors = tracked.incident.has_other_errors;
   if (tracked.is_seen) {
     incident.last_build = build_.number;
     ++incident.sightings;

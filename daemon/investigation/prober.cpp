@@ -22,7 +22,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-constexpr std::size_t kMostEdgesOfCause = 50;
 constexpr std::size_t kMostEdgesBuilt = 300;
 
 // A target that compiles something is trusted to name all that it needs.

@@ -13,16 +13,6 @@ namespace {
 
 constexpr std::size_t kMostErrorsSought = 100;
 
-void read_whole_log(store::Store& store, const Step& step,
-                    const std::function<void(std::string_view)>& receiver) {
-  for (std::int64_t offset = 0;;) {
-    const std::string bytes = store::read_step_log(store, step.id, offset);
-    if (bytes.empty()) return;
-    receiver(bytes);
-    offset += std::ssize(bytes);
-  }
-}
-
 // The diagnostic's own words, which stay the same when its line moves.
 std::string_view message_of(const Cause& cause) {
   constexpr std::size_t kEnough = 100;
@@ -55,6 +45,16 @@ bisect::LaterErrors find_later_errors(store::Store& store, const Step& step,
 }
 
 }  // namespace
+
+void read_whole_log(store::Store& store, const Step& step,
+                    const std::function<void(std::string_view)>& receiver) {
+  for (std::int64_t offset = 0;;) {
+    const std::string bytes = store::read_step_log(store, step.id, offset);
+    if (bytes.empty()) return;
+    receiver(bytes);
+    offset += std::ssize(bytes);
+  }
+}
 
 CauseIndex::CauseIndex(std::span<const Cause> causes) {
   for (const Cause& cause : causes)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -13,6 +14,12 @@
 
 // Reads a finished step, of a build or a probe alike, for what it says about known symptoms.
 namespace tw::investigation {
+
+// A probe builds no more than these of a cause's edges.
+inline constexpr std::size_t kMostEdgesOfCause = 50;
+
+void read_whole_log(store::Store& store, const Step& step,
+                    const std::function<void(std::string_view)>& receiver);
 
 // Finds an incident's causes by step and signature.
 class CauseIndex {

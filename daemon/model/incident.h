@@ -78,6 +78,8 @@ struct Incident {
   std::string revert_command;
   std::optional<Revert> revert;  // Read with the incident, but saved on its own.
   bool needs_port = false;       // It broke for want of a port: the owners' business, not an author's.
+  // Behind its errors, its edges have shown others that its culprit, or its first build, doesn't explain.
+  bool has_other_errors = false;
   bool acknowledged = false;
   bool muted = false;
 

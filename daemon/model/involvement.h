@@ -18,6 +18,7 @@ struct Involvement {
   bool is_suspect = false;
   bool needs_port = false;         // It broke for want of a port of this very commit.
   bool may_be_in_culprit = false;  // The culprit is a merge, and not known to be older than the commit.
+  bool has_other_errors = false;   // See Incident.
   bool has_passed = false;         // A probe has passed at the commit.
 };
 

@@ -211,6 +211,7 @@ void to_json(Json& json, const Incident& incident) {
   json["revert_command"] = text_or_null(incident.revert_command);
   json["revert"] = incident.revert ? revert_json(*incident.revert) : Json();
   json["needs_port"] = incident.needs_port;
+  json["has_other_errors"] = incident.has_other_errors;
   json["acknowledged"] = incident.acknowledged;
   json["muted"] = incident.muted;
   json["causes"] = incident.causes;

@@ -19,17 +19,20 @@ std::optional<Kind> accusation(const Involvement& incident) {
   return std::nullopt;
 }
 
+Kind defence(const Involvement& incident) {
+  if (incident.has_passed) return Kind::NotToBlame;
+  if (incident.has_other_errors) return Kind::Failed;
+  if (incident.verdict == Verdict::Culprit && (incident.is_older || !incident.may_be_in_culprit))
+    return Kind::NotToBlame;
+  return incident.is_older ? Kind::AlreadyFailing : Kind::Failed;
+}
+
 // For a commit of a red build, when no incident points at it.
 Kind defence(std::span<const Involvement> incidents) {
   std::optional<Kind> worst;
   for (const Involvement& each : incidents) {
     if (!each.is_in_build || each.verdict == Verdict::Flaky || each.verdict == Verdict::Machine) continue;
-    const bool has_other_culprit =
-        each.verdict == Verdict::Culprit && (each.is_older || !each.may_be_in_culprit);
-    const Kind kind = has_other_culprit || each.has_passed ? Kind::NotToBlame
-                      : each.is_older                      ? Kind::AlreadyFailing
-                                                           : Kind::Failed;
-    worst = std::max(worst.value_or(kind), kind);
+    worst = std::max(worst, std::optional(defence(each)));
   }
   return worst.value_or(Kind::Failed);
 }

@@ -18,8 +18,8 @@ std::vector<Incident> select_incidents(Store& store, std::string_view condition,
       "SELECT id, builder, step, signature_version, verdict, explanation, first_build, last_build, "
       "fixed_build, first_revision, last_good, fixed_revision, opened_at, closed_at, revert_command, "
       "needs_port, acknowledged, muted, range_start, sightings, merge, resolution, merged_into, found_clean, "
-      "possible_fix, set_aside, culprit, suspects, cause, more_causes, fixed_causes, port_sources FROM "
-      "incidents ";
+      "possible_fix, set_aside, has_other_errors, culprit, suspects, cause, more_causes, fixed_causes, "
+      "port_sources FROM incidents ";
   std::vector<Incident> incidents;
   for (sql::Query row = store.query(select + std::string(condition), values...); row.next();) {
     Incident& each = incidents.emplace_back();
@@ -27,13 +27,13 @@ std::vector<Incident> select_incidents(Store& store, std::string_view condition,
              each.first_build, each.last_build, each.fixed_build, each.first_revision, each.last_good,
              each.fixed_revision, each.opened_at, each.closed_at, each.revert_command, each.needs_port,
              each.acknowledged, each.muted, each.range_start, each.sightings, each.merge, each.resolution,
-             each.merged_into, each.found_clean, each.possible_fix, each.set_aside);
-    if (!row.get<std::string_view>(26).empty()) each.culprit = json_column<Commit>(row, 26);
-    each.suspects = json_column<std::vector<Suspect>>(row, 27);
-    each.cause() = json_column<Cause>(row, 28);
-    std::ranges::move(json_column<std::vector<Cause>>(row, 29), std::back_inserter(each.causes));
-    each.fixed_causes = json_column<std::vector<Cause>>(row, 30);
-    each.port_sources = json_column<std::vector<std::string>>(row, 31);
+             each.merged_into, each.found_clean, each.possible_fix, each.set_aside, each.has_other_errors);
+    if (!row.get<std::string_view>(27).empty()) each.culprit = json_column<Commit>(row, 27);
+    each.suspects = json_column<std::vector<Suspect>>(row, 28);
+    each.cause() = json_column<Cause>(row, 29);
+    std::ranges::move(json_column<std::vector<Cause>>(row, 30), std::back_inserter(each.causes));
+    each.fixed_causes = json_column<std::vector<Cause>>(row, 31);
+    each.port_sources = json_column<std::vector<std::string>>(row, 32);
   }
   for (Incident& each : incidents) each.revert = revert_of(store, each);
   return incidents;
@@ -54,13 +54,15 @@ void save_incident(Store& store, Incident& incident) {
       "UPDATE incidents SET step = ?, signature = ?, signature_version = ?, verdict = ?, explanation = ?, "
       "last_build = ?, fixed_build = ?, first_revision = ?, last_good = ?, fixed_revision = ?, closed_at = "
       "?, revert_command = ?, needs_port = ?, range_start = ?, sightings = ?, merge = ?, resolution = ?, "
-      "merged_into = ?, found_clean = ?, possible_fix = ?, set_aside = ?, culprit = ?, suspects = ?, cause = "
-      "?, more_causes = ?, fixed_causes = ?, port_sources = ? WHERE id = ?",
+      "merged_into = ?, found_clean = ?, possible_fix = ?, set_aside = ?, has_other_errors = ?, "
+      "culprit = ?, suspects = ?, cause = ?, more_causes = ?, fixed_causes = ?, port_sources = ? WHERE id = "
+      "?",
       incident.step, incident.cause().signature, incident.signature_version, incident.verdict,
       incident.explanation, incident.last_build, incident.fixed_build, incident.first_revision,
       incident.last_good, incident.fixed_revision, incident.closed_at, incident.revert_command,
       incident.needs_port, incident.range_start, incident.sightings, incident.merge, incident.resolution,
       incident.merged_into, incident.found_clean, incident.possible_fix, incident.set_aside,
+      incident.has_other_errors,
       incident.culprit ? std::optional(dump_json(*incident.culprit)) : std::nullopt,
       dump_json(incident.suspects), dump_json(incident.cause()),
       dump_json(std::vector(incident.causes.begin() + 1, incident.causes.end())),

@@ -14,6 +14,7 @@ std::vector<Involvement> list_involvements(Store& store, const std::string& buil
              instr(revert_command, ' -m ') > 0 AND NOT EXISTS (
                SELECT 1 FROM commits AS own CROSS JOIN commits AS blamed USING (build_id)
                WHERE own.sha = ?2 AND blamed.sha = culprit ->> 'sha' AND blamed.position < own.position),
+             has_other_errors,
              EXISTS (SELECT 1 FROM probes WHERE incident_id = incidents.id AND revision = ?2
                      AND outcome = 'passes' AND remark = 'none')
       FROM incidents WHERE +builder = ?1 AND +merged_into IS NULL AND id IN (
@@ -28,7 +29,8 @@ std::vector<Involvement> list_involvements(Store& store, const std::string& buil
        row.next();) {
     Involvement& each = found.emplace_back();
     row.read(each.incident_id, each.verdict, each.is_open, each.is_in_build, each.is_older, each.is_culprit,
-             each.is_merge, each.is_suspect, each.needs_port, each.may_be_in_culprit, each.has_passed);
+             each.is_merge, each.is_suspect, each.needs_port, each.may_be_in_culprit, each.has_other_errors,
+             each.has_passed);
   }
   return found;
 }

@@ -139,6 +139,32 @@ def test_a_commit_that_mends_one_error_is_named_for_the_next_only_if_it_brought_
     assert [each["resolution"] for each in bot.incidents()] == [None, "replaced"]
 
 
+def errors(*names):
+    return {"a.c": "".join(error("a.c", name).replace("; exit 1", "") for name in names) + "exit 1\n"}
+
+
+@pytest.mark.parametrize("pushes_between", [True, False])
+@pytest.mark.parametrize("later, is_cleared", [(("zebra", "okapi"), True), (("zebra", "okapi", "tapir"), False)])
+def test_a_commit_is_not_cleared_of_an_error_behind_anothers(bot, upstream, pushes_between, later, is_cleared):
+    start(bot, FEW_ROUNDS)
+    culprit = upstream.commit(errors("zebra", "okapi"))
+    if pushes_between:
+        culprits(bot)
+    second = upstream.commit({"a.c": "# Reworded.\n" + errors(*later)["a.c"]})
+    assert culprits(bot) == [culprit]
+    bot.start("serve")
+    assert ("<strong>Not to blame<" in bot.get(f"/commit/{second}")) == is_cleared
+
+
+def test_a_commit_is_not_cleared_when_a_later_error_stands_in_front_of_its_own(bot, upstream):
+    start(bot, FEW_ROUNDS)
+    first = upstream.commit(errors("okapi"))
+    second = upstream.commit({"a.c": "\n\n" + errors("zebra", "okapi")["a.c"]})
+    assert culprits(bot) == [second]
+    bot.start("serve")
+    assert "<strong>Build failed<" in bot.get(f"/commit/{first}")
+
+
 def test_a_break_that_is_mended_and_made_anew_in_one_push_has_a_new_culprit(bot, upstream):
     start(bot, command_test("t", "grep -q good value") + FEW_ROUNDS, {"value": "good"})
     first = upstream.commit({"value": "bad"})
@@ -258,6 +284,29 @@ def test_a_flake_does_not_make_a_mended_break_seem_to_stand(bot, upstream, tmp_p
     upstream.commit({"ant.sh": flakes + "# Mended."})
     assert culprits(bot) == [] and bot.build()["flaky"]
     assert [each["resolution"] for each in bot.incidents()] == ["flaked", "fixed"]
+
+
+def fails_by_fate(path):
+    """A script that fails once for each line of the file."""
+    return f"if [ -s {path} ]; then sed -i 1d {path}; echo 'error: too slow'; exit 1; fi\n"
+
+
+def test_a_run_of_bad_luck_in_a_first_build_is_no_preexisting_break(bot, upstream, tmp_path):
+    (tmp_path / "fates").write_text("\n" * 8)
+    bot.configure(command_test("t", fails_by_fate(tmp_path / "fates")))
+    upstream.commit(PROJECT)
+    assert culprits(bot) == [] and bot.build()["flaky"]
+
+
+def test_a_run_of_bad_luck_does_not_make_a_mended_break_seem_to_stand(bot, upstream, tmp_path):
+    flakes = fails_by_fate(tmp_path / "fates")
+    start_ctest(bot, {"ant": flakes})
+    bot.configure(CTEST.removesuffix(FEW_ROUNDS))
+    upstream.commit({"ant.sh": flakes + "echo 'error: wrong sum'; exit 1"})
+    culprits(bot)
+    (tmp_path / "fates").write_text("\n" * 8)
+    upstream.commit({"ant.sh": flakes + "# Mended."})
+    assert culprits(bot) == [] and bot.build()["flaky"]
 
 
 def test_a_test_that_fails_only_after_another_is_no_flake(bot, upstream):

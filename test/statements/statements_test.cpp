@@ -102,6 +102,7 @@ TEST(Statements, StatusOfACommitInARedBuild) {
   };
   const Involvement suspected = with(unknown, &Involvement::is_suspect);
   const Involvement merged = with(other, &Involvement::may_be_in_culprit);
+  const Involvement covering = with(other, &Involvement::has_other_errors);
   const Involvement flake{.verdict = Verdict::Flaky, .is_in_build = true};
   for (const auto& [incidents, label] : std::vector<std::pair<std::vector<Involvement>, std::string>>{
            {{}, "Build failed"},
@@ -111,6 +112,9 @@ TEST(Statements, StatusOfACommitInARedBuild) {
            {{other, unknown}, "Build failed"},
            {{with(other, &Involvement::is_suspect)}, "Not to blame"},
            {{merged}, "Build failed"},
+           {{covering}, "Build failed"},
+           {{with(covering, &Involvement::is_older)}, "Build failed"},
+           {{with(covering, &Involvement::has_passed)}, "Not to blame"},
            {{with(merged, &Involvement::has_passed)}, "Not to blame"},
            {{with(merged, &Involvement::is_older)}, "Not to blame"},
            {{other, with(unknown, &Involvement::is_older)}, "Already failing"},

@@ -1,0 +1,1 @@
+ALTER TABLE incidents ADD COLUMN has_other_errors INTEGER NOT NULL DEFAULT 0;
