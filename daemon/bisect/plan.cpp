@@ -81,12 +81,7 @@ class Planner {
     }
     move_.reproduced = true;
 
-    if (std::ranges::any_of(at_, &Tally::is_mixed)) {
-      if (!has_exhausted_reruns()) return rerun();
-      move_.after = 0;
-      move_.up_to = tip_;
-      return conclude(Conclusion::Inconsistent);
-    }
+    if (std::ranges::any_of(at_, &Tally::is_mixed)) return has_exhausted_reruns() ? distrust() : rerun();
     if (move_.up_to == 0) return explain_failing_start();
     // A revision that has passed now fails. Only the start can tell a hidden break from a changed machine.
     if (green_fails() && at_[0].runs() == 0) return probe(0, ProbePurpose::Bisect);
@@ -154,6 +149,13 @@ class Planner {
     });
   }
 
+  // Whether two probes of one revision disagree that differ in no respect.
+  bool has_wavered() const {
+    return std::ranges::any_of(case_.evidence, [&](const Evidence& one) {
+      return tally_at(one.position, [&](Care care) { return care == one.care; }).is_mixed();
+    });
+  }
+
   bool needs_suite() const {
     // The build ran it in its suite, so a pass alone is no sign of a flake.
     const bool passes_alone = tally_at(tip_, [](Care care) { return !care.in_suite; }).passes > 0;
@@ -180,8 +182,15 @@ class Planner {
     return move_;
   }
 
+  // Answers that come by chance narrow nothing down.
+  Move distrust() {
+    move_.after = 0;
+    move_.up_to = tip_;
+    return conclude(Conclusion::Inconsistent);
+  }
+
   Move probe(std::size_t position, ProbePurpose purpose, Care extra = {}) {
-    if (!case_.within_budget) return conclude(Conclusion::OutOfBudget);
+    if (!case_.within_budget) return has_wavered() ? distrust() : conclude(Conclusion::OutOfBudget);
     move_.position = position;
     move_.purpose = purpose;
     move_.care = {reading_.care.fresh || extra.fresh, reading_.care.in_suite || extra.in_suite};

@@ -106,6 +106,20 @@ TEST(Plan, AFlakeHardlyEverPassesForABreak) {
   }
 }
 
+TEST(Plan, AnswersByChanceNarrowNothingDownWhenTheBudgetIsSpent) {
+  Case known = green_then_red(8, kForTests);
+  known.within_budget = false;
+  known.evidence = {{.position = 8}, {.position = 8}, {.position = 4, .outcome = Passes}, {.position = 5}};
+  EXPECT_EQ(next_move(known).conclusion, Conclusion::OutOfBudget);
+  EXPECT_EQ(next_move(known).after, 4U);
+
+  known.evidence.push_back({.position = 4});
+  const Move move = next_move(known);
+  EXPECT_EQ(move.conclusion, Conclusion::Inconsistent);
+  EXPECT_EQ(move.after, 0U);
+  EXPECT_EQ(move.up_to, 8U);
+}
+
 TEST(Plan, AFlakeIsKnownAsOneAlsoWhereNoCulpritCouldBeShown) {
   std::mt19937 random(1);  // NOLINT(cert-msc51-cpp,cert-msc32-c): the same on every run
   std::bernoulli_distribution fails(0.5);
