@@ -8,6 +8,7 @@
 #include "investigation/further_errors.h"
 #include "investigation/grouping.h"
 #include "investigation/missing_ports.h"
+#include "investigation/possible_flakes.h"
 #include "investigation/reverts.h"
 #include "investigation/suspects.h"
 #include "investigation/verdicts.h"
@@ -30,15 +31,6 @@ bool looks_the_same(const Cause& old, const Cause& cause) {
   return old.step == cause.step && cause.tests.empty() &&
          (old.headline == cause.headline ||
           (!old.edges.empty() && !cause.edges.empty() && old.edges.front() == cause.edges.front()));
-}
-
-std::map<std::string, const Cause*> index_symptoms(const Build& build) {
-  std::map<std::string, const Cause*> causes;
-  if (!build.digest) return causes;
-  for (const Cause& cause : build.digest->causes) {
-    for (const Symptom& symptom : symptoms_in(cause)) causes.emplace(symptom.key(), &cause);
-  }
-  return causes;
 }
 
 std::optional<Resolution> resolution_by(const bisect::Answer& answer, const Symptom& symptom) {
@@ -69,7 +61,7 @@ IncidentTracker::IncidentTracker(const steps::Context& context, const git::Repos
       reports_(reports),
       origin_(origin),
       quarantine_(context, build),
-      shown_(index_symptoms(build)) {
+      shown_(causes_by_symptom(build)) {
   std::map<std::int64_t, std::vector<Symptom>> by_incident;
   for (Symptom& symptom : store::open_symptoms(context.store, build.builder))
     by_incident[symptom.incident_id].push_back(std::move(symptom));
@@ -134,25 +126,13 @@ void IncidentTracker::follow(Tracked& tracked) {
   if (incident.culprit && incident.possible_fix.empty())
     incident.possible_fix = find_possible_fix(repository_, incident.culprit->sha,
                                               last_seen_at(context_, incident), build_.revision);
-  if (incident.possible_fix.empty() && may_be_a_flake_now(tracked)) incident.possible_fix = build_.revision;
+  if (incident.possible_fix.empty() && may_be_a_flake_now(context_.store, incident, tracked.symptoms, shown_))
+    incident.possible_fix = build_.revision;
   if (!context_.settings.investigation.enabled) incident.possible_fix.clear();
   if (!incident.culprit) return;
   const std::string tip = store::find_builder(context_.store, build_.builder)->tip;
   tracked.stands_at_tip =
       incident.possible_fix.empty() && !may_be_fixed_between(repository_, incident, build_.revision, tip);
-}
-
-// The break may be mended, and a flake of the same test make it seem to stand.
-bool IncidentTracker::may_be_a_flake_now(const Tracked& tracked) const {
-  const auto may_flake = [&](const Symptom& symptom) {
-    const auto shown = shown_.find(symptom.key());
-    return !symptom.test.empty() && shown != shown_.end() &&
-           (!bisect::is_same_error(shown->second->signature, symptom.signature) ||
-            store::find_flake_record(context_.store, build_.builder, symptom.test).flakes > 0);
-  };
-  const Verdict verdict = tracked.incident.verdict;
-  return verdict != Verdict::Investigating && verdict != Verdict::Machine && tracked.incident.is_open() &&
-         std::ranges::any_of(tracked.symptoms, may_flake);
 }
 
 void IncidentTracker::renew_signatures(Tracked& tracked) const {

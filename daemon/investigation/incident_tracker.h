@@ -37,7 +37,6 @@ class IncidentTracker {
   };
 
   void follow(Tracked& tracked);
-  bool may_be_a_flake_now(const Tracked& tracked) const;
   void renew_signatures(Tracked& tracked) const;
   void judge(const Incident& incident, const std::string& step, std::span<Symptom> unseen) const;
   void refresh_causes(Tracked& tracked) const;
@@ -55,7 +54,7 @@ class IncidentTracker {
   const std::vector<steps::StepReport>& reports_;
   Origin origin_;
   Quarantine quarantine_;
-  std::map<std::string, const Cause*> shown_;  // By the key of each symptom that the build shows.
+  ShownCauses shown_;
   std::vector<Tracked> known_;
   std::vector<Tracked> opened_;
 };

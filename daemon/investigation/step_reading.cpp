@@ -74,6 +74,15 @@ std::vector<Symptom> symptoms_in(const Cause& cause) {
   return symptoms;
 }
 
+ShownCauses causes_by_symptom(const Build& build) {
+  ShownCauses causes;
+  if (!build.digest) return causes;
+  for (const Cause& cause : build.digest->causes) {
+    for (const Symptom& symptom : symptoms_in(cause)) causes.emplace(symptom.key(), &cause);
+  }
+  return causes;
+}
+
 std::set<std::string> steps_in(const Incident& incident) {
   std::set<std::string> steps;
   for (const Cause& cause : incident.causes) steps.insert(cause.step.value_or(incident.step));

@@ -34,6 +34,10 @@ class CauseIndex {
 // The symptoms that a cause stands for, with no incident or builds yet.
 std::vector<Symptom> symptoms_in(const Cause& cause);
 
+// By the key of each symptom that a build shows. It points into that build.
+using ShownCauses = std::map<std::string, const Cause*>;
+ShownCauses causes_by_symptom(const Build& build);
+
 std::set<std::string> steps_in(const Incident& incident);
 
 // Asks after the tests among these symptoms of one step, as the builds that showed them have named them.

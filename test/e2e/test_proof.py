@@ -309,6 +309,30 @@ def test_a_run_of_bad_luck_does_not_make_a_mended_break_seem_to_stand(bot, upstr
     assert culprits(bot) == [] and bot.build()["flaky"]
 
 
+def test_a_flake_at_the_fix_and_at_a_later_commit_does_not_make_a_mended_break_seem_to_stand(bot, upstream, tmp_path):
+    flakes = fails_by_fate(tmp_path / "fates")
+    start_ctest(bot, {"ant": flakes})
+    bot.configure(CTEST.removesuffix(FEW_ROUNDS))
+    upstream.commit({"ant.sh": flakes + "echo 'error: wrong sum'; exit 1"})
+    culprits(bot)
+    (tmp_path / "fates").write_text("\n" * 3)
+    upstream.commit({"ant.sh": flakes + "# Mended."})
+    harmless_commits(upstream, 1)
+    assert culprits(bot) == [] and bot.build()["flaky"]
+
+
+def test_a_break_that_was_first_seen_as_a_flake_of_its_test_ends_with_its_fix(bot, upstream, tmp_path):
+    flakes = fails_by_fate(tmp_path / "fates")
+    start_ctest(bot, {"ant": flakes})
+    bot.configure(CTEST.removesuffix(FEW_ROUNDS))
+    (tmp_path / "fates").write_text("\n" * 3)
+    upstream.commit({"ant.sh": flakes + "echo 'error: wrong sum'; exit 1"})
+    culprits(bot)
+    (tmp_path / "fates").write_text("\n")
+    upstream.commit({"ant.sh": flakes + "# Mended."})
+    assert culprits(bot) == [] and bot.build()["flaky"]
+
+
 def test_a_test_that_fails_only_after_another_is_no_flake(bot, upstream):
     start_ctest(bot, {"ant": "", "bee": "! rm lock 2>/dev/null"})
     culprit = upstream.commit({"ant.sh": "touch lock"})
