@@ -298,38 +298,20 @@ def test_a_run_of_bad_luck_in_a_first_build_is_no_preexisting_break(bot, upstrea
     assert culprits(bot) == [] and bot.build()["flaky"]
 
 
-def test_a_run_of_bad_luck_does_not_make_a_mended_break_seem_to_stand(bot, upstream, tmp_path):
-    flakes = fails_by_fate(tmp_path / "fates")
+@pytest.mark.parametrize(("flakes_at_break", "flakes_at_fix", "later_commits"), [(0, 8, 0), (0, 3, 1), (3, 1, 0)], ids=[
+    "a long run of flakes", "flakes at the fix and after it", "first seen with the flake's error"])
+def test_bad_luck_does_not_make_a_mended_break_seem_to_stand(bot, upstream, tmp_path, flakes_at_break, flakes_at_fix,
+                                                             later_commits):
+    fates = tmp_path / "fates"
+    flakes = fails_by_fate(fates)
     start_ctest(bot, {"ant": flakes})
     bot.configure(CTEST.removesuffix(FEW_ROUNDS))
+    fates.write_text("\n" * flakes_at_break)
     upstream.commit({"ant.sh": flakes + "echo 'error: wrong sum'; exit 1"})
     culprits(bot)
-    (tmp_path / "fates").write_text("\n" * 8)
+    fates.write_text("\n" * flakes_at_fix)
     upstream.commit({"ant.sh": flakes + "# Mended."})
-    assert culprits(bot) == [] and bot.build()["flaky"]
-
-
-def test_a_flake_at_the_fix_and_at_a_later_commit_does_not_make_a_mended_break_seem_to_stand(bot, upstream, tmp_path):
-    flakes = fails_by_fate(tmp_path / "fates")
-    start_ctest(bot, {"ant": flakes})
-    bot.configure(CTEST.removesuffix(FEW_ROUNDS))
-    upstream.commit({"ant.sh": flakes + "echo 'error: wrong sum'; exit 1"})
-    culprits(bot)
-    (tmp_path / "fates").write_text("\n" * 3)
-    upstream.commit({"ant.sh": flakes + "# Mended."})
-    harmless_commits(upstream, 1)
-    assert culprits(bot) == [] and bot.build()["flaky"]
-
-
-def test_a_break_that_was_first_seen_as_a_flake_of_its_test_ends_with_its_fix(bot, upstream, tmp_path):
-    flakes = fails_by_fate(tmp_path / "fates")
-    start_ctest(bot, {"ant": flakes})
-    bot.configure(CTEST.removesuffix(FEW_ROUNDS))
-    (tmp_path / "fates").write_text("\n" * 3)
-    upstream.commit({"ant.sh": flakes + "echo 'error: wrong sum'; exit 1"})
-    culprits(bot)
-    (tmp_path / "fates").write_text("\n")
-    upstream.commit({"ant.sh": flakes + "# Mended."})
+    harmless_commits(upstream, later_commits)
     assert culprits(bot) == [] and bot.build()["flaky"]
 
 
