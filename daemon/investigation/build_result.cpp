@@ -111,6 +111,14 @@ void record_pass(const steps::Context& context, const workspace::Project& projec
                     .ran_at = now()});
 }
 
+Build first_build_of(const steps::Context& context, const Incident& incident) {
+  return store::find_build(context.store, incident.builder, incident.first_build.value()).value_or(Build());
+}
+
+Build last_build_of(const steps::Context& context, const Incident& incident) {
+  return store::find_build(context.store, incident.builder, incident.last_build.value()).value_or(Build());
+}
+
 std::string last_seen_at(const steps::Context& context, const Incident& incident) {
   const std::vector<Build> builds =
       store::recent_builds(context.store, incident.builder, 1, incident.last_build.value() + 1);

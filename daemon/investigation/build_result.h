@@ -24,6 +24,10 @@ void update_results_of(const steps::Context& context, const workspace::Project& 
 void record_pass(const steps::Context& context, const workspace::Project& project, const std::string& step,
                  const std::string& revision, std::vector<std::string> port_sources);
 
+// The first and the last build that showed it, or an empty one where that is no longer stored.
+Build first_build_of(const steps::Context& context, const Incident& incident);
+Build last_build_of(const steps::Context& context, const Incident& incident);
+
 // The revision of the last build that showed it.
 std::string last_seen_at(const steps::Context& context, const Incident& incident);
 

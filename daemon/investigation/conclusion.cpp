@@ -17,7 +17,6 @@
 #include "investigation/verdicts.h"
 #include "steps/follow_up.h"
 #include "store/builders.h"
-#include "store/builds.h"
 #include "store/events.h"
 #include "store/incidents.h"
 #include "store/passes.h"
@@ -30,10 +29,6 @@ using bisect::Conclusion;
 
 constexpr std::int64_t kIncidentsRecalled = 100;
 constexpr std::size_t kTriesOfParent = 2;  // Another test may flake.
-
-Build first_build_of(const steps::Context& context, const Incident& incident) {
-  return store::find_build(context.store, incident.builder, incident.first_build.value()).value_or(Build());
-}
 
 std::vector<Step> steps_of(const steps::Context& context, const Probe& probe) {
   return store::list_steps(context.store, {.probe = probe.host.value_or(probe.id)});

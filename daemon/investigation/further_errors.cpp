@@ -25,11 +25,15 @@ digest::EdgeErrors errors_in(store::Store& store, std::span<const Step> steps, c
 
 }  // namespace
 
+bool may_cover_errors(const Cause& cause) {
+  return cause.kind == CauseKind::Compile || cause.kind == CauseKind::Link;
+}
+
 bool has_other_errors(store::Store& store, const Incident& incident, std::span<const Step> shown,
                       std::span<const Step> explained, std::span<const Step> older) {
   std::map<std::string, Edges> by_step;
   for (const Cause& cause : incident.causes) {
-    if (cause.kind != CauseKind::Compile && cause.kind != CauseKind::Link) continue;
+    if (!may_cover_errors(cause)) continue;
     Edges& edges = by_step[cause.step.value_or(incident.step)];
     std::ranges::copy(cause.edges | std::views::take(kMostEdgesOfCause), std::inserter(edges, edges.end()));
   }

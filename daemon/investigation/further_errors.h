@@ -9,6 +9,8 @@
 // commit's, and has no incident until the first is mended. While that may be so, no commit is cleared.
 namespace tw::investigation {
 
+bool may_cover_errors(const Cause& cause);
+
 // Whether the incident's edges have further errors in the steps `shown` that they lack in `explained`, or
 // have in `older` too.
 bool has_other_errors(store::Store& store, const Incident& incident, std::span<const Step> shown,

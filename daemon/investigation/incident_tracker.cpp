@@ -118,11 +118,9 @@ void IncidentTracker::follow(Tracked& tracked) {
   tracked.is_seen = std::ranges::count(tracked.symptoms, build_.number, &Symptom::last_build) > 0;
   if (!tracked.is_seen) return;
   refresh_causes(tracked);
-  incident.has_other_errors =
-      incident.has_other_errors ||
-      has_other_errors(
-          context_.store, incident, build_.steps,
-          store::find_build(context_.store, build_.builder, *incident.last_build).value_or(Build()).steps);
+  if (!incident.has_other_errors && std::ranges::any_of(incident.causes, may_cover_errors))
+    incident.has_other_errors =
+        has_other_errors(context_.store, incident, build_.steps, last_build_of(context_, incident).steps);
   if (incident.culprit && incident.possible_fix.empty())
     incident.possible_fix = find_possible_fix(repository_, incident.culprit->sha,
                                               last_seen_at(context_, incident), build_.revision);

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "digest/fold.h"
 #include "git/revert.h"
+#include "investigation/build_result.h"
 #include "investigation/step_reading.h"
 #include "steps/step_order.h"
-#include "store/builds.h"
 #include "store/incidents.h"
 #include "workspace/empty_build.h"
 #include "workspace/ninja_log.h"
@@ -275,10 +275,8 @@ ProbeResult run_probe(const steps::Context& context, git::Repository& repository
   store::save_probe(context.store, result.probe);
   bool is_void = false;
   if (revision) {
-    ProbeRun run(
-        context, repository, incident, symptoms, order, *revision,
-        store::find_build(context.store, incident.builder, incident.first_build.value()).value_or(Build()),
-        {.probe = result.probe.id}, result);
+    ProbeRun run(context, repository, incident, symptoms, order, *revision, first_build_of(context, incident),
+                 {.probe = result.probe.id}, result);
     run.run();
     is_void =
         run.has_met_machine_fault() && order.excuse_machine && incident.cause().kind != CauseKind::Machine;

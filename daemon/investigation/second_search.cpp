@@ -22,27 +22,21 @@ struct Successor {
   std::vector<Symptom> symptoms;
 };
 
-Build last_build_of(const steps::Context& context, const Incident& incident) {
-  return store::find_build(context.store, incident.builder, incident.last_build.value()).value_or(Build());
-}
-
 // A new incident for symptoms that the old one no longer explains, with their causes as the last build has
 // them.
 Successor successor_of(const steps::Context& context, const git::Repository& repository, const Incident& old,
                        const std::vector<Symptom>& ended, const Range& range) {
   const Build build = last_build_of(context, old);
   std::vector<Cause> causes = build.digest.value_or(Digest()).causes;
-  std::map<std::string, std::string> signatures;
-  for (const Cause& cause : causes) {
-    for (const Symptom& symptom : symptoms_in(cause)) signatures.emplace(symptom.key(), cause.signature);
-  }
+  const ShownCauses shown = causes_by_symptom(build);
   std::ranges::copy(old.causes, std::back_inserter(causes));
   std::vector<Symptom> symptoms;
   symptoms.reserve(ended.size());
   for (const Symptom& symptom : ended) {
+    const auto cause = shown.find(symptom.key());
     symptoms.push_back({.step = symptom.step,
                         .test = symptom.test,
-                        .signature = signatures.try_emplace(symptom.key(), symptom.signature).first->second,
+                        .signature = cause == shown.end() ? symptom.signature : cause->second->signature,
                         .first_build = symptom.last_build,
                         .last_build = symptom.last_build});
   }
@@ -71,19 +65,19 @@ Successor successor_of(const steps::Context& context, const git::Repository& rep
 std::string next_possible_fix(const steps::Context& context, const git::Repository& repository,
                               const Dossier& dossier, const std::string& seen_at) {
   const Incident& incident = dossier.incident;
-  if (incident.possible_fix != seen_at) {
-    std::string fix = incident.culprit ? find_possible_fix(repository, incident.culprit->sha,
-                                                           incident.possible_fix, seen_at)
-                                       : "";
-    if (!fix.empty()) return fix;
-    const Build build = last_build_of(context, incident);
-    return may_be_a_flake_now(context.store, incident, dossier.symptoms, causes_by_symptom(build)) ? seen_at
-                                                                                                   : "";
+  if (incident.possible_fix == seen_at) {
+    // A test that may be flaking now must go on failing before the old break is taken to stand.
+    const auto is_rerun = [&](const Probe& probe) { return probe.revision == seen_at && is_answer(probe); };
+    const std::ptrdiff_t reruns = std::ranges::count_if(dossier.probes, is_rerun) + 1;
+    return reruns < standard_for(context, incident).runs_against_chance() ? seen_at : "";
   }
-  // A test that may be flaking now must go on failing before the old break is taken to stand.
-  const auto is_rerun = [&](const Probe& probe) { return probe.revision == seen_at && is_answer(probe); };
-  const std::ptrdiff_t reruns = std::ranges::count_if(dossier.probes, is_rerun) + 1;
-  return reruns < standard_for(context, incident).runs_against_chance() ? seen_at : "";
+  if (incident.culprit) {
+    std::string fix = find_possible_fix(repository, incident.culprit->sha, incident.possible_fix, seen_at);
+    if (!fix.empty()) return fix;
+  }
+  const Build build = last_build_of(context, incident);
+  const ShownCauses shown = causes_by_symptom(build);
+  return may_be_a_flake_now(context.store, incident, dossier.symptoms, shown) ? seen_at : "";
 }
 
 void pass_over(const steps::Context& context, const git::Repository& repository, const Dossier& dossier,
