@@ -15,18 +15,11 @@ from types import SimpleNamespace
 import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from bare_commits import commit_file  # noqa: E402
 from harness import Bot, git, step  # noqa: E402
 from ssh_server import SshServer  # noqa: E402
 
 COMMITS = 5
-
-
-def add_file(repository, parent, name, content):
-    """A commit on `parent` with one more file at its root, or that file changed."""
-    blob = git(repository, "hash-object", "-w", "--stdin", input=content)
-    entries = [line for line in git(repository, "ls-tree", parent).splitlines() if not line.endswith("\t" + name)]
-    tree = git(repository, "mktree", input="\n".join([*entries, f"100644 blob {blob}\t{name}"]))
-    return git(repository, "commit-tree", "-p", parent, "-m", f"Change {name}", tree)
 
 
 def seconds(span):
@@ -47,8 +40,8 @@ def main(source, revision="HEAD"):
         folder = Path(name)
         upstream = folder / "upstream.git"
         git(folder, "clone", "-q", "--bare", "--shared", source, upstream)
-        tip = add_file(upstream, git(source, "rev-parse", revision), "build.ninja",
-                       "rule copy\n  command = cp $in $out\nbuild copied: copy changed\n")
+        tip = commit_file(upstream, git(source, "rev-parse", revision), "build.ninja",
+                          "rule copy\n  command = cp $in $out\nbuild copied: copy changed\n")
         bot = Bot(folder / "bot", SimpleNamespace(url=upstream))
         bot.configure(sshd.table() + '[build]\ngenerator = "none"\n', poll="1s", source="submodules = false")
         # The first fetch is not what is measured.
@@ -59,7 +52,7 @@ def main(source, revision="HEAD"):
         try:
             for number in range(1, COMMITS + 2):
                 before = cpu_seconds(bot.process, sshd.process) if rows else 0
-                tip = add_file(upstream, tip, "changed", str(number))
+                tip = commit_file(upstream, tip, "changed", str(number))
                 git(upstream, "update-ref", "refs/heads/main", tip)
                 if number == 1:
                     bot.start()

@@ -15,6 +15,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from bare_commits import commit_file  # noqa: E402
 from harness import BINARY, ENVIRONMENT, Bot, git, step  # noqa: E402
 
 COMMITS = 7
@@ -38,20 +39,8 @@ paths = ["llvm/test/FileCheck/", "llvm/utils/lit/"]
 """
 
 
-def with_file(repository, tree, path, blob):
-    """The tree with that file replaced."""
-    name, _, rest = path.partition("/")
-    entry = f"100644 blob {blob}"
-    if rest:
-        entry = "040000 tree " + with_file(repository, git(repository, "rev-parse", f"{tree}:{name}"), rest, blob)
-    others = [line for line in git(repository, "ls-tree", tree).splitlines() if not line.endswith("\t" + name)]
-    return git(repository, "mktree", input="\n".join([*others, f"{entry}\t{name}"]))
-
-
 def push_a_line(repository, path):
-    blob = git(repository, "hash-object", "-w", "--stdin", input=git(repository, "show", f"main:{path}") + "\n//\n")
-    commit = git(repository, "commit-tree", "-p", "main", "-m", f"Change {path}",
-                 with_file(repository, "main", path, blob))
+    commit = commit_file(repository, "main", path, git(repository, "show", f"main:{path}") + "\n//\n")
     git(repository, "update-ref", "refs/heads/main", commit)
 
 
