@@ -106,6 +106,17 @@ TEST(Plan, AFlakeHardlyEverPassesForABreak) {
   }
 }
 
+TEST(Plan, PeopleCanBeToldBeforeAnyProbeFromNothing) {
+  Case known = green_then_red(8, kForTests);
+  for (int rerun = 0; rerun < kForTests.reruns; ++rerun) {
+    const Move move = next_move(known);
+    EXPECT_FALSE(move.reproduced);
+    EXPECT_FALSE(move.care.fresh);
+    known.evidence.push_back({.position = move.position});
+  }
+  EXPECT_TRUE(next_move(known).reproduced);
+}
+
 TEST(Plan, AnswersByChanceNarrowNothingDownWhenTheBudgetIsSpent) {
   Case known = green_then_red(8, kForTests);
   known.within_budget = false;

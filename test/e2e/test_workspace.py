@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import subprocess
 
-from harness import Upstream, command_test, results
+from harness import BINARY, ENVIRONMENT, PATIENCE, Upstream, command_test, results
 from toy_project import PROJECT, start
 
 NO_INVESTIGATION = "[investigation]\nenabled = false\n"
@@ -113,6 +114,27 @@ def test_outputs_follow_the_graph_in_a_build_folder_that_is_a_link(bot, tmp_path
     bot.run("rebuild", "--clean")
     bot.once()
     assert (out / "tool").is_file() and not (out / "litter").exists()
+
+
+def test_a_build_folder_that_is_a_mount_point_is_kept_current_and_emptied(bot, tmp_path):
+    disk = tmp_path / "disk"
+
+    def run_mounted():
+        script = 'mount --bind "$1" state/clone/out && exec "$0" run --once'
+        subprocess.run(["unshare", "--map-root-user", "--mount", "sh", "-c", script, BINARY, disk],
+                       cwd=bot.folder, env=ENVIRONMENT, check=True, timeout=PATIENCE)
+
+    push(bot, cmake(copy_rule("first")) | {"source": ""})
+    (bot.state / "clone/out").rename(disk)
+    (bot.state / "clone/out").mkdir()
+    bot.upstream.push(cmake(copy_rule("tool")))
+    run_mounted()
+    assert (disk / "tool").is_file() and not (disk / "first").exists()
+
+    (disk / "litter").touch()
+    bot.run("rebuild", "--clean")
+    run_mounted()
+    assert (disk / "tool").is_file() and not (disk / "litter").exists()
 
 
 def test_a_dropped_rule_leaves_no_output_but_one_that_is_checked_in(bot):
